@@ -1,5 +1,5 @@
-//! A server and the token that belongs to it. A token is only ever paired with the server that it
-//! was configured for, so no URL, remote or record can lead it anywhere else.
+//! A forge server and its token. A token is only paired with the server that it was configured for,
+//! so no URL, git remote or record can cause it to be sent to another server.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use junior_base::Secret;
@@ -7,29 +7,30 @@ use junior_http::Request;
 
 use crate::profile::ForgeProfile;
 
-/// Where requests go, and how they are signed.
+/// The server that requests go to, and the token that authenticates them.
 #[derive(Debug, Clone)]
 pub(crate) struct Account {
     pub(crate) profile: &'static ForgeProfile,
     pub(crate) server: String,
-    /// Where the REST API's paths begin.
+    /// The base URL of the REST API.
     pub(crate) api: String,
     pub(crate) token: Option<ForgeToken>,
-    /// What to set so that this server gets a token that can publish.
+    /// A hint for the user: which variables to set so that junior can publish to this server.
     pub(crate) how_to_sign_in: String,
 }
 
-/// A token, and the forms in which its forge takes it.
+/// A token, with the header values in which the forge's API and git expect it.
 #[derive(Debug, Clone)]
 pub(crate) struct ForgeToken {
     pub(crate) secret: Secret,
-    /// Where it came from, for messages.
+    /// The environment variable that the token came from, for messages.
     pub(crate) variable: &'static str,
-    /// It stands for a CI job and for no account, so it can read a little and post nothing.
+    /// Whether this is a CI job's token with no account. Such a token can read little and cannot
+    /// post.
     pub(crate) is_anonymous: bool,
     header: &'static str,
     header_value: Secret,
-    /// The `Authorization` with which git fetches.
+    /// The value of the `Authorization` header for `git fetch`.
     pub(crate) git_authorization: Secret,
 }
 
@@ -48,18 +49,18 @@ impl ForgeToken {
         }
     }
 
-    /// The API takes it in `header`, after `prefix`.
+    /// Sends the token to the API in `header`, after `prefix`.
     pub(crate) fn in_header(self, header: &'static str, prefix: &str) -> Self {
         let header_value = Secret::new(format!("{prefix}{}", self.secret.expose()));
         Self { header, header_value, ..self }
     }
 
-    /// The API takes it as the password of `user`.
+    /// Sends the token to the API by basic authentication, as the password of `user`.
     pub(crate) fn api_user(self, user: &str) -> Self {
         Self { header_value: self.basic(user), ..self }
     }
 
-    /// Git takes it as the password of `user`.
+    /// Makes git send the token by basic authentication, as the password of `user`.
     pub(crate) fn git_user(self, user: &str) -> Self {
         Self { git_authorization: self.basic(user), ..self }
     }
@@ -79,12 +80,12 @@ impl ForgeToken {
 }
 
 impl Account {
-    /// Whether the token is one that stands for a CI job and for no account.
+    /// Whether the token is a CI job's token with no account.
     pub(crate) fn has_job_token(&self) -> bool {
         self.token.as_ref().is_some_and(|token| token.is_anonymous)
     }
 
-    /// Whether there is a token that stands for somebody who could have commented.
+    /// Whether there is a token with an account, which could have written comments.
     pub(crate) fn is_somebody(&self) -> bool {
         self.token.is_some() && !self.has_job_token()
     }

@@ -1,4 +1,4 @@
-//! Where a pull request lives, and how that is read from a URL.
+//! The address of a pull request, and how it is parsed from a URL.
 
 use std::fmt;
 
@@ -12,11 +12,11 @@ use crate::git_remote::GitRemote;
 use crate::site::{RequestRef, SiteInputs};
 use crate::urls::{origin, parse_number, shown, web_url};
 
-/// One pull request. It holds no credential.
+/// Identifies one pull request: its forge, server, repository and number. It holds no credential.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Address {
     pub forge: ForgeKind,
-    /// The forge's front page, with no final slash.
+    /// The URL of the forge's front page, with no trailing slash.
     pub server: String,
     /// The repository, as its forge names it. On most that is `owner/name`.
     pub project: String,
@@ -44,14 +44,16 @@ impl Address {
             let (server, project) = site.split_url(&origin, &parts[..keyword], &configured)?;
             site.is_project(&project).then_some(Self { forge, server, project, number })
         };
-        // A repository may itself be called `pull`, so the last reading that holds together wins.
+        // A repository may itself be called `pull`, so look for the keyword from the end of the
+        // path, and take the first position that parses.
         (2..parts.len().saturating_sub(1))
             .rev()
             .find_map(|at| ForgeKind::ALL.into_iter().find_map(|forge| read_as(forge, at)))
             .ok_or_else(|| unreadable("it names no repository and number"))
     }
 
-    /// Refuses parts that came from variables or a record and would lead a request elsewhere.
+    /// Fails if the repository's name is not valid on this forge. A name from a variable or a
+    /// record could otherwise redirect a request to another path.
     pub(crate) fn checked(self) -> Result<Self> {
         if self.forge.forge().is_project(&self.project) {
             return Ok(self);
@@ -70,17 +72,17 @@ impl Address {
         RequestRef { server: &self.server, project: &self.project, number: self.number }
     }
 
-    /// The pull request's page.
+    /// The URL of the pull request's web page.
     pub fn url(&self) -> String {
         self.forge.forge().page_url(self.request())
     }
 
-    /// The repository that the pull request is made to.
+    /// The clone URL of the pull request's target repository.
     pub fn git_url(&self) -> String {
         self.forge.forge().git_url(self.request())
     }
 
-    /// Whether a git remote with this URL is that repository.
+    /// Whether a git remote with this URL is the pull request's target repository.
     pub fn is_remote(&self, url: &str) -> bool {
         GitRemote::parse(url)
             .and_then(|remote| self.forge.project_of(&remote, &self.server))
@@ -88,7 +90,7 @@ impl Address {
     }
 }
 
-/// As people write it on that forge, such as `owner/name#7`.
+/// Formats the address as people write it on that forge, such as `owner/name#7`.
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}{}", self.project, self.forge.profile().number_sign, self.number)

@@ -1,4 +1,5 @@
-//! Requests to a forge. A read is repeated here; a write never is, since it may have landed.
+//! Sends requests to a forge. Failed reads are retried here. Writes are not, because a write that
+//! seems to have failed may have been applied.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -17,26 +18,27 @@ use crate::parallel::ReadPool;
 
 const TIMEOUT: Duration = Duration::from_mins(2);
 const MAX_RETRIES: u32 = 4;
-/// A forge's hourly quota comes back within this.
+/// The longest wait before a retry. It is long enough for a forge's hourly quota to reset.
 const MAX_WAIT: Duration = Duration::from_mins(61);
 const MAX_PAUSE: Duration = Duration::from_mins(1);
 const MAX_PAGES: usize = 1000;
 
-/// The stop signal, and whoever is told of waits and of comments that lost their place.
+/// What the caller gives every forge operation: the cancel signal, and a callback for notes to the
+/// user, such as a wait or a finding that could not be posted inline.
 #[derive(Clone, Copy)]
 pub struct ForgeHooks<'a> {
     pub cancel: &'a Cancel,
     pub note: &'a (dyn Fn(String) + Sync),
 }
 
-/// Sends signed requests to one forge, and reads their replies.
+/// Sends authenticated requests to one forge, and parses the responses.
 pub(crate) struct ForgeClient<'a> {
     pub(crate) pool: &'a ReadPool,
     pub(crate) account: &'a Account,
     pub(crate) hooks: ForgeHooks<'a>,
     http: &'a Client,
     writes: AtomicUsize,
-    /// A forge may answer a request, and ask for a pause before the next.
+    /// The earliest time for the next request, if a successful response had a `Retry-After`.
     resume_at: Mutex<Option<Instant>>,
 }
 
@@ -57,7 +59,7 @@ impl<'a> ForgeClient<'a> {
         }
     }
 
-    /// `path` follows the API's root.
+    /// Sends a GET request, with retries. `path` is relative to the API's base URL.
     pub(crate) fn get(&self, path: &str) -> ForgeResult<Response> {
         self.with_retries(|| self.send(Request::get(self.url(path)), false))
     }
@@ -66,7 +68,7 @@ impl<'a> ForgeClient<'a> {
         self.read(&self.get(path)?)
     }
 
-    /// A reply's body. One that lacks a field of `T` is an error.
+    /// Parses a response's body as JSON. A body that lacks a required field of `T` is an error.
     pub(crate) fn read<T: DeserializeOwned>(&self, response: &Response) -> ForgeResult<T> {
         serde_json::from_slice(&response.body).map_err(|cause| {
             let (what, why) = if cause.is_data() {
@@ -84,7 +86,7 @@ impl<'a> ForgeClient<'a> {
         self.send(if body.is_null() { request } else { request.json(body) }, true)
     }
 
-    /// One try.
+    /// Sends a request once, with no retry, after any pause that the forge's rate limits require.
     pub(crate) fn send(&self, request: Request, is_write: bool) -> ForgeResult<Response> {
         let profile = self.account.profile;
         if is_write && self.writes.fetch_add(1, Ordering::Relaxed) >= profile.max_burst {
@@ -108,7 +110,7 @@ impl<'a> ForgeClient<'a> {
         }
     }
 
-    /// Repeats something that is safe to do twice, while it fails for a reason that may pass.
+    /// Calls `read`, and retries it after temporary failures. It must be safe to call twice.
     pub(crate) fn with_retries<T>(&self, read: impl Fn() -> ForgeResult<T>) -> ForgeResult<T> {
         let mut retries = RetryPolicy::new(Duration::from_millis(200));
         loop {
@@ -131,8 +133,9 @@ impl<'a> ForgeClient<'a> {
     }
 }
 
-/// Every item of a list. `page` reads the one at a cursor, and names the next. Addresses that
-/// the forge hands out are never followed, so they cannot lead the token away.
+/// Collects every item of a paginated list. `page` reads the page at a cursor, and returns its
+/// items and the next cursor. The forge's own next-page URLs are never followed, so they cannot
+/// send the token to another server.
 pub(crate) fn pages<C, T>(
     first: C,
     mut page: impl FnMut(C) -> ForgeResult<(Vec<T>, Option<C>)>,
@@ -148,10 +151,12 @@ pub(crate) fn pages<C, T>(
     Err(failure.hint("review this change in a new pull request").into())
 }
 
-/// A bounded series of waits: the forge's own where it names one.
+/// Decides whether to retry a request and how long to wait first. The number of retries is limited.
+/// If the forge asks for a certain wait, that wait is used.
 pub(crate) struct RetryPolicy {
     backoff: Backoff,
-    /// The wait after a rate limit that names none. It doubles each time.
+    /// The wait after a rate limit response that does not say how long to wait. It doubles each
+    /// time.
     after_limit: Duration,
 }
 
@@ -160,7 +165,7 @@ impl RetryPolicy {
         Self { backoff: Backoff::new(first, MAX_RETRIES), after_limit: Duration::from_mins(1) }
     }
 
-    /// Waits for the next try, or hands the error back where there is to be none.
+    /// Waits until the next attempt is due. Returns `error` if the request should not be retried.
     pub(crate) fn wait(&mut self, error: ForgeError, hooks: ForgeHooks) -> ForgeResult<()> {
         let Some(wait) = self.next(error.cause) else { return Err(error) };
         if wait >= Duration::from_secs(2) {

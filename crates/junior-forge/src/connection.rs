@@ -1,4 +1,4 @@
-//! One pull request on its forge, reached with whatever token was configured for that server.
+//! The connection to one pull request, which uses the token configured for its server, if any.
 
 use std::sync::OnceLock;
 
@@ -41,14 +41,14 @@ pub struct Connection {
     http: Client,
     pool: ReadPool,
     me: OnceLock<String>,
-    /// Our comments when the pull request was last read.
+    /// The comments that junior had posted when the pull request was last read.
     known: Mutex<Option<KnownComments>>,
-    /// The forge's word that the token may not read the discussion.
+    /// The forge's error, if it forbade the token to read the discussion.
     shut_out: Option<ForgeError>,
 }
 
 impl Connection {
-    /// Sends nothing yet.
+    /// Checks the address and selects the token. Sends no request.
     pub fn new(address: Address, settings: &ForgeSettings, env: &Environment) -> Result<Self> {
         let server = server_url(&address.server).map_err(|why| {
             Failure::usage(format!("the pull request's server cannot be used: {why}"))
@@ -72,12 +72,14 @@ impl Connection {
         &self.address
     }
 
-    /// The `Authorization` with which git may fetch from [`Address::git_url`], and from nowhere else.
+    /// The `Authorization` header for fetching from [`Address::git_url`]. It must not be sent to
+    /// any other URL.
     pub fn git_authorization(&self) -> Option<Secret> {
         Some(self.account.token.as_ref()?.git_authorization.clone())
     }
 
-    /// Whether a token crosses a network in the clear.
+    /// Whether the token would be sent unencrypted: over plain HTTP, to a host other than
+    /// localhost.
     pub fn exposes_token(&self) -> bool {
         let is_local =
             |url: Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
@@ -86,13 +88,14 @@ impl Connection {
             && !Url::parse(&self.account.api).is_ok_and(is_local)
     }
 
-    /// The most bytes of text that [`Self::publish_comment`] posts whole.
+    /// The longest text, in bytes, that [`Self::publish_comment`] posts without cutting it.
     pub fn comment_limit(&self, name: &str) -> usize {
         let forge = self.address.forge;
         forge.comment_limit() - Marker::Comment(name.into()).tail(forge).len()
     }
 
-    /// Reads the pull request and, side by side, its discussion, which may fail alone.
+    /// Reads the pull request's details and its discussion in parallel. If only the discussion
+    /// cannot be read, the details are still returned, and the inner result holds the error.
     pub fn read(&mut self, hooks: ForgeHooks) -> Result<(PullRequestDetails, Result<Discussion>)> {
         let client = self.client(hooks);
         let (details, discussion) =
@@ -127,12 +130,14 @@ impl Connection {
         Ok(issues)
     }
 
-    /// The CI job's own page, which takes a review that the token may not post.
+    /// The CI job's summary page, if there is one. It can show a review that the token may not
+    /// post.
     pub fn job_summary(&self, env: &Environment) -> Option<JobSummary> {
         self.address.forge.forge().job_summary(env)
     }
 
-    /// For when git cannot find the head: has the forge bring [`PullRequestDetails::head_ref`] up to date.
+    /// Asks the forge to update [`PullRequestDetails::head_ref`]. Call this when git cannot find
+    /// the head commit.
     pub fn refresh_head_ref(&self, hooks: ForgeHooks) -> Result<()> {
         Ok(self
             .address
@@ -141,7 +146,7 @@ impl Connection {
             .refresh_head_ref(&self.client(hooks), self.address.request())?)
     }
 
-    /// Fails where there is no token that could post. Sends nothing.
+    /// Fails if there is no token that can post comments. Sends no request.
     pub fn ensure_token(&self) -> Result<()> {
         let message = if self.account.has_job_token() {
             format!("{}'s job token cannot post comments", self.address.forge.name())
@@ -153,14 +158,14 @@ impl Connection {
         Err(Failure::usage(message).hint(&self.account.how_to_sign_in))
     }
 
-    /// Fails where the forge tells beforehand that the token may not publish.
+    /// Fails if the forge reports, before anything is posted, that the token may not publish.
     pub fn ensure_permissions(&self, hooks: ForgeHooks) -> Result<(), ForgeError> {
         if let Some(error) = &self.shut_out {
             return Err(error.clone().context(UNREADABLE));
         }
         let client = self.client(hooks);
         match self.me(&client).and_then(|_| self.address.forge.forge().check_scopes(&client)) {
-            // The publish itself will tell.
+            // The check is inconclusive. If a permission is missing, publishing will report it.
             Err(error) if error.is_transient() => Ok(()),
             other => other,
         }
@@ -183,7 +188,8 @@ impl Connection {
         )
     }
 
-    /// Posts a comment of its own, or edits the last one of that one-word name.
+    /// Posts a standalone comment, such as a tour. `name` is one word. If junior has already posted
+    /// a comment with that name, that comment is edited instead.
     pub fn publish_comment(
         &self,
         name: &str,
@@ -249,7 +255,8 @@ impl Connection {
         }
         let comments = || discussion.threads.iter().flat_map(Thread::comments);
         let has_markers = || comments().any(|comment| has_marker(&comment.body));
-        // The account is needed only to tell whose markers those are.
+        // Finding the account through a draft costs a write, so it is done only when there are
+        // markers whose author must be checked.
         if discussion.me.is_none() && self.account.is_somebody() && has_markers() {
             let name = named(forge.identity_from_draft(client, self.address.request())?, client)?;
             discussion.me = Some(self.me.get_or_init(|| name).clone());
@@ -258,7 +265,8 @@ impl Connection {
         Ok(discussion)
     }
 
-    /// If the discussion could not be read before the review, what it holds now counts as earlier.
+    /// The comments that junior had posted before this run. If the discussion could not be read
+    /// before the review, it is read now, and all that it holds counts as earlier.
     fn known(&self, client: &ForgeClient) -> ForgeResult<KnownComments> {
         if self.known.lock().is_none() {
             self.snapshot(client)?;
@@ -271,7 +279,8 @@ impl Connection {
             self.pool.both(|| self.details(client), || self.discussion(client));
         let details = details?;
         let discussion = discussion.map_err(|error| {
-            // The read has had its tries, so it gets no more as a part of the publish.
+            // The read has already been retried. Mark the error as permanent, so that the publisher
+            // does not retry it again.
             let cause = if error.is_forbidden() { error.cause } else { ForgeErrorKind::Other };
             ForgeError::new(cause, error.failure).context(UNREADABLE)
         })?;
@@ -279,7 +288,8 @@ impl Connection {
     }
 }
 
-/// Refuses an empty name, which is also that of every deleted account.
+/// Returns the account's name, or fails if it is empty. Deleted accounts have an empty name, so
+/// their comments would be taken for junior's.
 fn named(name: String, client: &ForgeClient) -> ForgeResult<String> {
     if name.is_empty() {
         Err(client.unexpected("the name of the token's account"))
@@ -288,7 +298,8 @@ fn named(name: String, client: &ForgeClient) -> ForgeResult<String> {
     }
 }
 
-/// The account and the server that this forge's token stands for; `None` where none is set.
+/// Checks the token that is configured for `forge`, and returns its account's name and its server.
+/// Returns `None` if no token with an account is set.
 pub fn check_token(
     forge: ForgeKind,
     settings: &ForgeSettings,

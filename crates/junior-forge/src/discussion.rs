@@ -1,13 +1,14 @@
-//! All that was said on a pull request, in one shape for every forge.
+//! A pull request's whole discussion, in a form that is the same for every forge.
 
 use junior_review::Remark;
 
 use crate::thread::{BATCH_BODY, Comment, Thread};
 
-/// Every thread on a pull request, and the account that our own comments have.
+/// Every thread on a pull request, and the account under which junior comments.
 #[derive(Debug, Clone, Default)]
 pub struct Discussion {
-    /// The token's account. With none, no marker counts.
+    /// The token's account. If it is `None`, no comment counts as junior's and no marker is
+    /// trusted.
     pub(crate) me: Option<String>,
     pub(crate) threads: Vec<Thread>,
 }

@@ -1,4 +1,4 @@
-//! Why a forge did not do what was asked, sorted by what can be done about it.
+//! Errors from forge requests, classified by what the caller can do about them.
 
 use std::time::{Duration, SystemTime};
 
@@ -19,18 +19,19 @@ pub struct ForgeError {
     pub(crate) cause: ForgeErrorKind,
 }
 
+/// The cause of a failed forge request. A `Duration` is the wait that the forge asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ForgeErrorKind {
-    /// Another try may work, and a write may have landed all the same. The wait is the forge's.
+    /// A temporary failure. A retry may work, but a failed write may already have been applied.
     Transient(Option<Duration>),
     RateLimit(Option<Duration>),
-    /// A 500, which some forges answer to a position that they cannot use.
+    /// Status 500. Some forges answer with it when they cannot use an inline comment's position.
     ServerError(Option<Duration>),
     /// The request itself is not acceptable.
     Invalid,
     /// No inline comment can be made, whatever its position.
     NoInlineComments,
-    /// What was to be changed has been changed by somebody else.
+    /// Somebody else has changed the resource that the request tried to change.
     Conflict,
     Forbidden,
     Missing,
@@ -65,7 +66,7 @@ impl ForgeError {
         Self::new(self.cause, self.failure.context(doing))
     }
 
-    /// Reads a response that is no success.
+    /// Classifies an unsuccessful response, and builds its message and hint.
     pub(crate) fn of(response: &Response, account: &Account, is_write: bool) -> Self {
         let words = explanation(response, account);
         let said = format!("{}: {words}", response.status);
@@ -130,7 +131,8 @@ impl ForgeError {
         if account.token.is_some() {
             return Self::new(ForgeErrorKind::RateLimit(wait), failure.hint("try again later"));
         }
-        // A token lifts the limit at once, which is better advice than an hour's wait.
+        // There is no token. Setting one lifts the limit at once, so fail with that hint instead of
+        // waiting for more than a minute.
         let is_long = wait.is_some_and(|wait| wait > Duration::from_mins(1));
         let cause = if is_long { ForgeErrorKind::Other } else { ForgeErrorKind::RateLimit(wait) };
         Self::new(cause, failure.hint(&account.how_to_sign_in))
@@ -185,7 +187,7 @@ fn quota(response: &Response, name: &str) -> Option<u64> {
     header("x-ratelimit").or_else(|| header("ratelimit"))?.trim().parse().ok()
 }
 
-/// The forge's own words, wherever its error format keeps them.
+/// Extracts the forge's error message from a response, in any of the forges' error formats.
 pub(crate) fn explanation(response: &Response, account: &Account) -> String {
     let words = if let Ok(body) = response.json() {
         let mut words = Vec::new();
@@ -199,7 +201,7 @@ pub(crate) fn explanation(response: &Response, account: &Account) -> String {
     if words.is_empty() { "no reason given".into() } else { words }
 }
 
-/// Masks the token in a forge's words, which may repeat the request.
+/// Masks the token in a forge's message, which may echo the request.
 pub(crate) fn without_token(text: &str, account: &Account) -> String {
     let token: Vec<&str> = account.token.iter().map(|token| token.secret.expose()).collect();
     mask_known(text, &token).to_string()
@@ -212,7 +214,7 @@ fn gather(value: &Value, words: &mut Vec<String>) {
         Value::Object(fields) => {
             for key in ["message", "error", "error_description", "errors"] {
                 match fields.get(key) {
-                    // Such an object lists complaints by field.
+                    // An object with no `message` lists validation errors by field.
                     Some(by_field @ Value::Object(inner)) if !inner.contains_key("message") => {
                         words.push(by_field.to_string());
                     }

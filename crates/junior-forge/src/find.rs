@@ -10,10 +10,10 @@ use crate::settings::ForgeSettings;
 use crate::site::SiteInputs;
 use crate::urls::parse_number;
 
-/// Runbooks with no forge of their own, which publish to the pull request that CI is building.
+/// Runbooks that are not tied to a forge. They publish to the pull request that CI is building.
 const ROAMING_RUNBOOKS: [&str; 3] = ["claude_review", "codex_review", "code_tour"];
 
-/// What a run says about its pull request, apart from the forges' own settings.
+/// The inputs from which [`find`] identifies the pull request, other than the forges' settings.
 #[derive(Debug, Default)]
 pub struct RequestQuery<'a> {
     /// The value of `--pr`.
@@ -28,7 +28,7 @@ pub struct RequestQuery<'a> {
 #[derive(Debug)]
 pub enum FoundRequest {
     At(Address),
-    /// The runbook is a forge's, but nothing says which pull request; the failure says what to set.
+    /// The runbook needs a pull request, but none is named. The failure says what to set.
     Unnamed(Failure),
     /// The run is not about a pull request.
     Nothing,
@@ -93,7 +93,8 @@ impl RequestFinder<'_> {
             .hint("give `--pr` its whole URL"))
     }
 
-    /// A configured server that the remote is on, else the forge that it looks like.
+    /// Locates pull request `number` from a git remote. Uses a configured server if the remote is
+    /// on one, and otherwise guesses the forge from the remote's URL.
     fn on_remote(
         &self,
         remote: &GitRemote,
@@ -122,12 +123,13 @@ impl RequestFinder<'_> {
         own.or_else(|| self.in_jenkins().map(|address| address.forge))
     }
 
-    /// A multibranch pipeline names the pull request that it builds, on any forge.
+    /// The pull request that a Jenkins multibranch pipeline is building, on any forge.
     fn in_jenkins(&self) -> Option<Address> {
         Address::parse(self.given.env.get("CHANGE_URL")?, self.given).ok()
     }
 
-    /// The inner failure says which variables are missing.
+    /// Reads the pull request's address from the forge's settings and CI variables. The inner error
+    /// says which variables are missing.
     fn in_variables(&self, forge: ForgeKind, number: Option<u64>) -> Result<Result<Address>> {
         let site = forge.forge();
         let project = site.named_project(self.given)?;

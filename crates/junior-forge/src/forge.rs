@@ -1,4 +1,4 @@
-//! What a forge must be able to do over its API, and the types that it answers with.
+//! The `Forge` trait, which lists the API calls that each forge implements, and its types.
 
 use std::collections::HashMap;
 
@@ -14,17 +14,19 @@ use crate::site::{ForgeSite, RequestRef};
 use crate::status::ForgeStatus;
 use crate::thread::{Thread, is_bots_name};
 
-/// A forge's wire format. Each write is tried once, and the caller decides what follows a failure.
+/// The API calls of one forge. Writes are not retried here: the caller decides how to handle a
+/// failure.
 pub(crate) trait Forge: ForgeSite + ForgeConversation + ForgeStatus + ForgeIssues {
     /// The account under which the token's comments appear. `None` if the token may not ask.
     fn identity(&self, client: &ForgeClient) -> ForgeResult<Option<String>>;
 
-    /// For a token that may not ask: finds its account by writing a draft and deleting it.
+    /// Finds the token's account by posting a draft comment and deleting it. This is the fallback
+    /// for when `identity` returns `None`.
     fn identity_from_draft(&self, client: &ForgeClient, _at: RequestRef) -> ForgeResult<String> {
         Err(client.unexpected("the name of the token's account"))
     }
 
-    /// Fails where the forge tells beforehand that the token cannot write.
+    /// Fails if the forge reports that the token lacks the scope to write.
     fn check_scopes(&self, _client: &ForgeClient) -> ForgeResult<()> {
         Ok(())
     }
@@ -47,7 +49,8 @@ pub(crate) trait Forge: ForgeSite + ForgeConversation + ForgeStatus + ForgeIssue
     /// Every comment that people can see, and the account's own drafts.
     fn threads(&self, client: &ForgeClient, at: RequestRef) -> ForgeResult<Vec<Thread>>;
 
-    /// Readies the pull request for inline comments on the commits that were reviewed.
+    /// Prepares for posting inline comments on the reviewed commits. Returns `reviewed`, with any
+    /// forge-specific values that `post` needs filled in.
     fn pin(
         &self,
         _client: &ForgeClient,
@@ -58,7 +61,8 @@ pub(crate) trait Forge: ForgeSite + ForgeConversation + ForgeStatus + ForgeIssue
         Ok(reviewed)
     }
 
-    /// The word after a code fence that makes the block a one-click suggestion at `position`.
+    /// The info string, such as `suggestion`, that makes a code block a one-click suggestion at
+    /// `position`. `None` if the forge cannot offer one there.
     fn suggestion_fence(&self, position: &Position, pin: &ReviewedCommits) -> Option<String>;
 
     /// Posts inline comments, no more than the profile's `max_batch`.
@@ -93,7 +97,7 @@ pub(crate) trait Forge: ForgeSite + ForgeConversation + ForgeStatus + ForgeIssue
 pub struct PullRequestDetails {
     /// The account that opened it, named as in comments. Empty if that account was deleted.
     pub author: String,
-    /// The name under which people know that account, where `author` is an id.
+    /// The account's readable name, on a forge where `author` is an id.
     pub author_login: Option<String>,
     /// The forge says that the account is an app's or a service's.
     pub author_is_bot: bool,
@@ -109,16 +113,16 @@ pub struct PullRequestDetails {
     pub head: String,
     /// A ref from which git can fetch the head.
     pub head_ref: String,
-    /// The repository that has that ref, if it is not the target's. It is on the same server.
+    /// The clone URL of the fork, if `head_ref` is in a fork. It is always on the same server.
     pub fork_url: Option<String>,
     /// The target's commit that the forge compares with, once it has worked that out.
     pub target: Option<String>,
-    /// The project's present path, where it may have been asked for by number or by an old name.
+    /// The repository's current path. The request may have named it by a number or an old name.
     pub(crate) project: Option<String>,
 }
 
 impl PullRequestDetails {
-    /// The author's account, as people know it.
+    /// The readable name of the author's account.
     pub fn author_name(&self) -> &str {
         self.author_login.as_ref().unwrap_or(&self.author)
     }
@@ -134,7 +138,7 @@ pub enum PullRequestState {
     Open,
     Closed,
     Merged,
-    /// Open, in a repository that takes no more writes.
+    /// The pull request is open, but its repository is archived and read-only.
     Archived,
 }
 
@@ -163,7 +167,8 @@ pub(crate) struct ReviewedCommits {
     pub(crate) is_current: bool,
     /// Whether the server takes comments on several lines.
     pub(crate) has_ranges: bool,
-    /// The forge's number for the diff of `head`, and for each file in it, where it asks for those.
+    /// The forge's number for the diff of `head`, if the forge requires one. `file_ids` likewise
+    /// has its number for each file in that diff.
     pub(crate) diff_version: u64,
     pub(crate) file_ids: HashMap<String, u64>,
 }
@@ -174,13 +179,14 @@ pub(crate) struct InlineComment<'a> {
     pub(crate) body: String,
 }
 
-/// A commit's whole hash in a reply. Nothing else from a forge is handed to git as a revision.
+/// A full commit hash in a forge's response. It is validated, because it is the only value from a
+/// forge that is passed to git as a revision.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct CommitHash(pub(crate) String);
 
 impl CommitHash {
-    /// For a field that a forge leaves empty until it knows the commit.
+    /// Returns `text` if it is a full hash. Use it for a field that a forge may leave empty.
     pub(crate) fn if_whole(text: Option<String>) -> Option<String> {
         Some(Self::try_from(text?).ok()?.0)
     }

@@ -11,7 +11,7 @@ pub(crate) struct GitRemote {
     pub(crate) host: String,
     /// The scheme, host and port, for a remote that is reached over HTTP.
     origin: Option<String>,
-    /// Without slashes at its ends, or `.git`.
+    /// The repository's path, without leading or trailing slashes and without `.git`.
     pub(crate) path: String,
 }
 
@@ -31,7 +31,7 @@ impl GitRemote {
         })
     }
 
-    /// This remote under the usual name of the forge's hosted service, if it has another of them.
+    /// Replaces an alias of the hosted service, such as `ssh.github.com`, with its usual host name.
     pub(crate) fn without_alias(&self, profile: &ForgeProfile) -> Self {
         match profile.public_server.filter(|_| profile.host_aliases.contains(&&*self.host)) {
             Some(server) => Self {
@@ -47,7 +47,7 @@ impl GitRemote {
         self.origin.is_some()
     }
 
-    /// Where the host's web pages would be.
+    /// The likely origin of the host's web pages. For an SSH remote, HTTPS is assumed.
     pub(crate) fn web_origin(&self) -> String {
         self.origin.clone().unwrap_or_else(|| format!("https://{}", self.host))
     }

@@ -1,7 +1,8 @@
 //! Finds the issues that a pull request closes.
 //!
-//! Only those of its own repository are read. Its author chooses the links and the review may quote
-//! what it reads, so any other would show them what only the token may see.
+//! Only issues in the pull request's own repository are read. The author chooses the links and the
+//! review may quote what it reads, so reading other issues could leak text that only the token may
+//! see.
 
 use std::sync::LazyLock;
 
@@ -19,8 +20,8 @@ pub(crate) const MAX_ISSUES: usize = 10;
 pub(crate) const MISSING: &str = "it does not exist, or the token may not read it";
 pub(crate) const ELSEWHERE: &str = "it belongs to another project";
 
-/// A closing word, and the word after it. Code and HTML comments are matched too, to pass over
-/// them: a template often has `<!-- Closes #123 -->`.
+/// Matches a closing keyword and captures the word after it. It also matches code and HTML
+/// comments, in order to skip them: a template often has `<!-- Closes #123 -->`.
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
     let closing = r"(?i-u:\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)):?[ \t]+([^ \t\r\n]+)";
     Regex::new(&format!(r"(?s:<!--.*?-->|```.*?```)|`[^`\n]*`|{closing}")).expect("a valid pattern")
@@ -28,7 +29,8 @@ static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A forge's own issue tracker.
 pub(crate) trait ForgeIssues {
-    /// The issues that the pull request closes, at most [`MAX_ISSUES`]. None where the forge has no tracker.
+    /// The issues that the pull request closes, at most [`MAX_ISSUES`]. The default, for a forge
+    /// with no tracker, is an empty list.
     fn closed_issues(
         &self,
         _client: &ForgeClient,
@@ -68,7 +70,8 @@ pub(crate) fn first_distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -
     kept
 }
 
-/// An issue that is missing or closed to the token is listed as unread, and hides no other.
+/// Turns a "not found" or "forbidden" error into an issue that is marked as unread, so that the
+/// other issues are still read.
 pub(crate) fn or_unread(
     id: String,
     read: ForgeResult<Option<Issue>>,

@@ -1,4 +1,4 @@
-//! Issues in Jira, which is Bitbucket's tracker and can stand beside any other forge.
+//! Reads issues from Jira, which is Bitbucket's usual tracker and can be used with any forge.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -39,13 +39,14 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| {
 pub(crate) struct Jira {
     url: String,
     token: ForgeToken,
-    /// An author can name any key, and the review may quote what it reads, so only these are read.
+    /// The keys of the projects that may be read. The list is needed because an author can name any
+    /// issue, and the review may quote what it reads.
     projects: Vec<String>,
 }
 
 #[derive(Deserialize)]
 struct JiraIssue {
-    /// Not the one that was asked for, if the issue has moved.
+    /// The issue's current key, which differs from the requested key if the issue has moved.
     key: String,
     fields: JiraFields,
 }
@@ -57,7 +58,8 @@ struct JiraFields {
 }
 
 impl Jira {
-    /// `None` unless both are set: Jenkins sets `JIRA_URL` for its own use.
+    /// Returns `None` unless both the URL and the token are set. The URL alone is not enough,
+    /// because Jenkins sets `JIRA_URL` for its own use.
     pub(crate) fn configured(settings: &ForgeSettings) -> Option<Self> {
         let token = ForgeToken::bearer(settings.secret(TOKEN)?, "JIRA_TOKEN");
         let token = match settings.text(EMAIL) {
@@ -95,7 +97,8 @@ impl Jira {
             .is_some_and(|(project, _)| self.projects.iter().any(|it| it == project))
     }
 
-    /// Version 2 of the API gives plain text, on Jira Cloud and on Data Center alike.
+    /// Reads one issue with version 2 of the API, which returns plain text on both Jira Cloud and
+    /// Data Center.
     fn issue(
         &self,
         http: &Client,

@@ -1,4 +1,4 @@
-//! The page of a CI job, which shows a review without any token.
+//! A CI job's summary page, which can show a review without a token.
 
 use std::cmp::Reverse;
 use std::fs::OpenOptions;
@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use junior_base::{Failure, Result};
 use junior_review::{Finding, Review};
 
-/// A file of Markdown that the runner shows, and the runner's way to mark a line of code.
+/// The Markdown file that a CI runner shows as the job's summary, and the runner's format for
+/// annotating a line of code.
 pub struct JobSummary {
     pub(crate) path: PathBuf,
     pub(crate) max_bytes: usize,
@@ -16,7 +17,7 @@ pub struct JobSummary {
 }
 
 impl JobSummary {
-    /// The most bytes that [`Self::append`] writes whole.
+    /// The longest text, in bytes, that [`Self::append`] writes without cutting it.
     pub fn max_bytes(&self) -> usize {
         self.max_bytes
     }

@@ -11,25 +11,25 @@ use crate::thread::{BATCH_BODY, Thread};
 /// A thread that everybody can see, without our markers.
 #[derive(Debug, Clone)]
 pub struct ListedThread {
-    /// `None` is the whole pull request.
+    /// The file that the thread is on. `None` for a thread on the whole pull request.
     pub path: Option<String>,
     pub line: Option<u32>,
     pub origin: LineOrigin,
     pub is_resolved: bool,
     /// The finding that we posted as its first comment.
     pub finding: Option<StoredFinding>,
-    /// Oldest first, and at least one.
+    /// The thread's comments, oldest first. There is at least one.
     pub comments: Vec<Remark>,
 }
 
-/// The version of its file in which a thread's line is counted.
+/// The version of a file that a thread's line number refers to.
 #[derive(Debug, Clone, Default)]
 pub struct LineOrigin {
     pub side: Side,
-    /// The pull request's head in that version. `None` where the forge counts in the present one,
-    /// or does not say.
+    /// The pull request's head in that version. `None` if the number refers to the current head, or
+    /// the forge does not say.
     pub head: Option<String>,
-    /// The forge says that the line has changed since, and not what it was.
+    /// Whether the forge reports that the line has changed, without saying which version it was in.
     pub is_lost: bool,
 }
 

@@ -1,6 +1,8 @@
-//! The hidden last line of each of our comments, which is all that later runs remember.
+//! Markers: the hidden last line of each of junior's comments. They hold all the state that a later
+//! run can read.
 //!
-//! Only the last line counts. We always write it ourselves, so no text above can pose as one.
+//! Only the last line is parsed. junior always writes that line itself, so text from a model or a
+//! person earlier in the comment cannot pose as a marker.
 
 use std::collections::BTreeSet;
 
@@ -17,15 +19,16 @@ use crate::forges::ForgeKind;
 use crate::thread::CommentId;
 use crate::wrapper::split;
 
-/// The version of the markers that this release writes. Those of 0.3.0 name none, and count as 1.
+/// The version of the markers that this release writes. Markers from 0.3.0 have no version, and
+/// count as version 1.
 const VERSION: u32 = 2;
 
-/// What a comment of ours is, and the state that it keeps.
+/// A parsed marker: the kind of comment that it ends, and the state that it stores.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Marker {
     Finding(StoredFinding),
     Summary(SummaryState),
-    /// A comment of its own, such as the tour, under a one-word name.
+    /// A standalone comment, such as the tour, with its one-word name.
     Comment(String),
     /// The reply to a person's comment.
     Reply(Box<ReplyState>),
@@ -45,7 +48,7 @@ pub(crate) struct SummaryState {
     pub(crate) head: String,
     pub(crate) summary: String,
     pub(crate) baseline: Option<Baseline>,
-    /// Its verdict blocks, which a run at the same moment must not undo.
+    /// Whether the verdict blocks. A concurrent run must not undo that.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) requests_changes: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -77,14 +80,15 @@ pub(crate) struct SummaryState {
     /// The keys of the findings that the reviews of `head` were the first to report.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) new: Vec<String>,
-    /// What the reviews before an incremental one said: the whole one, and the latest pushes'.
+    /// The summaries of the reviews before an incremental one: the last full review, and those of
+    /// the latest pushes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) earlier: Vec<EarlierSummary>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) issues: Vec<IssueRuling>,
 }
 
-/// A marker's last word, as JSON: the version beside the fields of the state.
+/// The JSON that is encoded in a marker's last word: the state's fields, plus `version`.
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     #[serde(default)]
@@ -108,7 +112,7 @@ impl Marker {
         }
     }
 
-    /// What follows a comment's text.
+    /// The text to append to a comment: an empty line, and then the hidden marker.
     pub(crate) fn tail(&self, forge: ForgeKind) -> String {
         let words = match self {
             Self::Finding(stored) => format!("finding {} {}", word(&stored.id), encode(stored)),

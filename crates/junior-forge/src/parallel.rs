@@ -5,11 +5,12 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// How many requests are under way at once.
+/// The most requests that run in parallel.
 const MAX_THREADS: usize = 8;
 
-/// Threads that wait for a forge, started on first use. They are not rayon's global pool, which
-/// has only one thread for each core, and where one forge's rate limit would stall other work.
+/// A thread pool for parallel reads from a forge, started on first use. Rayon's global pool is not
+/// used: it has only one thread per core, and waiting out a rate limit there would stall other
+/// work.
 #[derive(Default)]
 pub(crate) struct ReadPool(OnceLock<Option<ThreadPool>>);
 
@@ -25,7 +26,8 @@ impl ReadPool {
         }
     }
 
-    /// The results in the order of `items`. Nothing more is started after a failure.
+    /// Runs `work` on the items in parallel, and returns the results in order. No further item is
+    /// started after a failure.
     pub(crate) fn each<T: Sync, R: Send, E: Send>(
         &self,
         items: &[T],
@@ -37,7 +39,8 @@ impl ReadPool {
         }
     }
 
-    /// `None` where the system has no more threads to give; the reads then take turns.
+    /// Starts the pool if needed. Returns `None` if its threads cannot be created, and the reads
+    /// then run one after another.
     fn pool(&self) -> Option<&ThreadPool> {
         let start = || ThreadPoolBuilder::new().num_threads(MAX_THREADS).build().ok();
         self.0.get_or_init(start).as_ref()

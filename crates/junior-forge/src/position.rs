@@ -1,8 +1,8 @@
-//! Turning a finding's lines into a place in the diff that a forge accepts.
+//! Converts a finding's lines to a position in the diff that a forge accepts.
 
 use junior_change::{FileDiff, LineKind, Side};
 
-/// Some lines of one hunk, on one side.
+/// The position of an inline comment: a range of lines in one hunk, on one side of the diff.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Position {
     pub(crate) path: String,
@@ -12,11 +12,13 @@ pub(crate) struct Position {
     pub(crate) last: LinePosition,
     /// The length of the last line, in UTF-16 units.
     pub(crate) last_width: usize,
-    /// It covers just the lines that were asked for, so a suggestion may replace them.
+    /// Whether the position covers exactly the requested lines, so that a suggestion may replace
+    /// them.
     pub(crate) is_exact: bool,
 }
 
-/// One line of a diff. An added or removed line also has the next number of the other side.
+/// One line of a diff, with its old and new numbers. On the side where an added or removed line
+/// does not exist, the number is that of the next line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct LinePosition {
     pub(crate) kind: LineChange,
@@ -24,6 +26,7 @@ pub(crate) struct LinePosition {
     pub(crate) new: u32,
 }
 
+/// Whether a line of a diff is added, unchanged or removed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum LineChange {
     Added,
@@ -38,7 +41,7 @@ pub(crate) struct PositionIndex<'a> {
     rows: Vec<DiffRow<'a>>,
 }
 
-/// A line that the diff shows on the side in question.
+/// One line in a [`PositionIndex`].
 struct DiffRow<'a> {
     text: &'a str,
     hunk: usize,
@@ -74,7 +77,8 @@ impl<'a> PositionIndex<'a> {
         Self { file, side, rows }
     }
 
-    /// The part of `first..=last` that the first hunk to touch it shows, if there is one.
+    /// The position for the lines `first..=last`, cut to the first hunk that overlaps them. `None`
+    /// if the diff shows none of them.
     pub(crate) fn find(&self, first: u32, last: u32) -> Option<Position> {
         let last = last.max(first);
         let rest = &self.rows[self.rows.partition_point(|row| row.number < first)..];
@@ -83,7 +87,8 @@ impl<'a> PositionIndex<'a> {
         let bottom = rest[..length].last()?;
         let mut ends = (top, bottom);
         if self.side == Side::Old && top.at_line.kind != bottom.at_line.kind {
-            // Forges put unchanged lines on the new side, and a range has one side.
+            // Forges put unchanged lines on the new side, and a range must stay on one side. So use
+            // only the removed line.
             let removed = if top.at_line.kind == LineChange::Removed { top } else { bottom };
             ends = (removed, removed);
         }

@@ -35,7 +35,8 @@ impl Post {
         }
     }
 
-    /// `fence` is what makes a code block a one-click suggestion here, if anything does.
+    /// The comment's text with its marker. `fence` is the info string that makes a code block a
+    /// one-click suggestion at this position, if there is one.
     pub(crate) fn body(&self, forge: ForgeKind, fence: Option<&str>) -> String {
         let tail = self.marker.tail(forge);
         let fence = fence.filter(|_| self.position.is_exact);
@@ -55,7 +56,8 @@ fn block(code: &str, fence: Option<&str>) -> String {
     }
 }
 
-/// `None` if showing the code safely alters it, since it then must not be applied with a click.
+/// Formats `code` as a one-click suggestion. Returns `None` if escaping it for display changed it,
+/// because the changed code must not be applied.
 pub(crate) fn suggestion_block(code: &str, fence: &str) -> Option<String> {
     let block = code_block(fence, code);
     let shown = block.lines().skip(1).map(str::trim_start);
@@ -64,8 +66,9 @@ pub(crate) fn suggestion_block(code: &str, fence: &str) -> Option<String> {
     is_verbatim.then_some(block)
 }
 
-/// The new text for a comment that was `before`. Its suggestion becomes plain code if the code that
-/// it is about has changed, since an edit can make a suggestion anew, to be applied over newer code.
+/// The text to send when a comment is edited from `before` to `body`. If the finding is closed or
+/// its code has changed, suggestions become plain code blocks. Otherwise the edit could make an old
+/// suggestion applicable to newer code.
 pub(crate) fn edited(before: &str, body: &str) -> String {
     match (Marker::read(before), Marker::read(body)) {
         (Some(Marker::Finding(old)), Some(Marker::Finding(new)))
@@ -89,7 +92,8 @@ pub(crate) fn without_suggestion(text: &str) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-/// `text` and its marker, cut at a line's end if the forge would not take it all.
+/// Joins `text` and the marker `tail`. If that exceeds the forge's limit, the text is cut, at the
+/// end of a line if possible.
 pub(crate) fn fit(text: &str, tail: &str, forge: ForgeKind) -> String {
     const CUT: &str = "\n\n*Cut here: the rest is too long for a comment.*";
     let (text, room) = (text.trim_end(), forge.comment_limit().saturating_sub(tail.len()));
@@ -104,13 +108,14 @@ pub(crate) fn fit(text: &str, tail: &str, forge: ForgeKind) -> String {
 /// The room that is kept for closing a code block.
 const MAX_FENCE: usize = 64;
 
-/// What closes a code block that is open at the end of `text`.
+/// The closing fence for a code block that is still open at the end of `text`, or an empty string.
 fn closing_fence(text: &str) -> String {
     let open = text.lines().fold(0, fence_after);
     if open == 0 { String::new() } else { format!("\n{}", "`".repeat(open.min(MAX_FENCE - 1))) }
 }
 
-/// How many backticks the open code block has after `line`, given how many it had before.
+/// The length of the open code fence after `line`, or 0 outside a code block. `open` is that length
+/// before the line.
 fn fence_after(open: usize, line: &str) -> usize {
     let (line, rest) = (line.trim(), line.trim().trim_start_matches('`'));
     match line.len() - rest.len() {

@@ -14,7 +14,7 @@ use crate::thread::Thread;
 #[derive(Default)]
 pub(crate) struct PreviousComments<'a> {
     pub(crate) summary: Option<(&'a Thread, SummaryState)>,
-    /// Inline findings, less those that were seen to be fixed.
+    /// The inline findings, except those that were seen to be fixed.
     pub(crate) threads: Vec<(&'a Thread, StoredFinding)>,
     pub(crate) comments: Vec<(&'a Thread, String)>,
     /// The last dismissal of each finding, under its key.
@@ -53,7 +53,8 @@ impl<'a> PreviousComments<'a> {
         previous
     }
 
-    /// Fails if a newer junior has written here, since its findings would be lost.
+    /// Builds the history of earlier findings. Fails if a newer version of junior has written a
+    /// marker, because the findings in that marker would be lost.
     pub(crate) fn history(&self) -> Result<History> {
         if self.has_newer_marker {
             return Err(Failure::usage("a newer junior has reviewed this pull request")
@@ -99,7 +100,8 @@ impl Discussion {
         PreviousComments::read(self).history()
     }
 
-    /// Whether the summary is about this very change: a new target makes another of the same head.
+    /// Whether the summary is about this head, merge base and target. The same head with a new
+    /// target is a different change.
     pub fn has_review_of(&self, head: &str, base: &str, target: &str) -> bool {
         let baseline = PreviousComments::read(self).summary.and_then(|(_, state)| state.baseline);
         baseline.is_some_and(|it| it.head == head && it.base == base && it.target == target)

@@ -5,7 +5,7 @@ use junior_http::Response;
 use crate::settings::ForgeSetting;
 use crate::wrapper::MarkerWrapper;
 
-/// What code outside a forge's folder needs to know about it, short of talking to it.
+/// The constants of one forge, for code outside that forge's folder.
 #[derive(Debug)]
 pub(crate) struct ForgeProfile {
     pub(crate) name: &'static str,
@@ -13,7 +13,7 @@ pub(crate) struct ForgeProfile {
     /// What `junior config list` says that the runbook does.
     pub(crate) runbook_help: &'static str,
 
-    /// Every setting of its own, the next two among them.
+    /// All of the forge's settings, including `token` and `server`.
     pub(crate) settings: &'static [ForgeSetting],
     pub(crate) token: &'static ForgeSetting,
     pub(crate) server: &'static ForgeSetting,
@@ -21,30 +21,30 @@ pub(crate) struct ForgeProfile {
     pub(crate) variables: &'static [Variable],
     /// What a token needs in order to publish. It completes "a token with …".
     pub(crate) permissions: &'static str,
-    /// What to do about a token that has expired.
+    /// The hint that is shown when the token is rejected, as an expired one is.
     pub(crate) renewal: &'static str,
 
     /// The hosted service, which gets the token when no server is configured.
     pub(crate) public_server: Option<&'static str>,
     /// Other hosts under which the hosted service is reached.
     pub(crate) host_aliases: &'static [&'static str],
-    /// A remote whose host holds one of these is taken to be on this forge.
+    /// A remote whose host name contains one of these is assumed to be on this forge.
     pub(crate) host_signs: &'static [&'static str],
     /// The word before a pull request's number in its URL.
     pub(crate) url_keyword: &'static str,
     /// What people write before that number, as in `owner/name#7`.
     pub(crate) number_sign: char,
 
-    /// The most bytes in a comment. Forges count characters, which are never more.
+    /// The longest comment, in bytes. Forges limit characters, so the same limit in bytes is safe.
     pub(crate) max_comment_bytes: usize,
     /// How many inline comments one request can carry.
     pub(crate) max_batch: usize,
-    /// After this many writes, the rest go a second apart.
+    /// How many writes are sent at full speed. Later ones are sent a second apart.
     pub(crate) max_burst: usize,
     pub(crate) marker_wrapper: MarkerWrapper,
     /// Sent with every request.
     pub(crate) headers: &'static [(&'static str, &'static str)],
-    /// The standard status that a reply stands for, where the forge uses statuses in its own way.
+    /// Maps a response to its standard HTTP status, for a forge that uses statuses in its own way.
     pub(crate) standard_status: fn(&Response) -> u16,
 }
 

@@ -1,5 +1,5 @@
-//! Carrying a plan out. After any doubt the pull request is read and planned for again, so a
-//! write that landed unacknowledged is found, and never repeated.
+//! Carries out publish plans. After a failed write, the pull request is read again and a new plan
+//! is made. So a write that was applied but not acknowledged is found, and is not repeated.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -16,15 +16,15 @@ use crate::post::{Post, edited};
 use crate::status::ReviewTally;
 use crate::thread::{CommentId, Thread};
 
-/// Time for a write that was cut off to finish on the server, before it is looked for.
+/// How long to wait for an interrupted write to finish on the server, before reading again.
 pub(crate) const SETTLING: Duration = Duration::from_millis(600);
 /// After this many refused positions, the rest are not tried.
 const MAX_REFUSED: usize = 30;
 
-/// How often the pull request is read again to look for duplicates.
+/// The most times that the pull request is read again to look for duplicates.
 const MAX_CHECKS: usize = 12;
 
-/// What a publish came to.
+/// The result of publishing a review.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct PublishCounts {
     /// New inline comments.
@@ -34,35 +34,39 @@ pub struct PublishCounts {
     /// Findings with no thread, which the summary holds.
     pub unplaced: usize,
     pub resolved: usize,
-    /// The review of a later commit was there first, and its summary was left alone.
+    /// Whether a later commit's review was already published, so that its summary was not replaced.
     pub is_superseded: bool,
     /// Whether the summary requests changes.
     pub blocks: bool,
-    /// The review as it was planned, with the earlier findings that stand.
+    /// The verdict and counts of the published review, including earlier findings that are still
+    /// open.
     pub tally: ReviewTally,
 }
 
-/// Carries out plans for one pull request until one has gone through.
+/// Publishes to one pull request. It plans and writes again until a plan completes, and then
+/// removes duplicates.
 pub(crate) struct Publisher<'a> {
     client: &'a ForgeClient<'a>,
     address: &'a Address,
     /// The merge base and the head that inline comments are about.
     reviewed: (&'a str, &'a str),
     learnt: Learnt,
-    /// How many comments go in one request. A refused batch does not name its bad comment, so this
-    /// halves until that one is alone.
+    /// How many comments go in one request. A forge that refuses a batch does not say which comment
+    /// is at fault, so the size is halved until that comment is sent alone.
     batch: usize,
     has_crashed: bool,
     duplicates: DuplicateCheck,
-    /// How often each duplicate, inline or not, has been dealt with.
+    /// How many attempts were made to remove each duplicate, keyed by whether it is inline and its
+    /// id.
     removals: HashMap<(bool, CommentId), u8>,
-    /// A comment has been added, or a summary edited, which another run may have done too.
+    /// Whether this run has added a comment or edited a summary, which a concurrent run may also
+    /// do.
     may_have_raced: bool,
-    /// Something was edited since the last wait, and another run's edit could still replace it.
+    /// Whether a comment was edited since the last wait. A concurrent run could still overwrite it.
     has_edited: bool,
 }
 
-/// Whether a plan was carried through, or has been overtaken by what the forge answered.
+/// Whether a round of writes is finished, or the pull request must be read and planned for again.
 enum Round {
     Done,
     Again,
@@ -108,8 +112,8 @@ impl<'a> Publisher<'a> {
         Ok(PublishCounts { blocks: counts.blocks || self.duplicates.summary_blocks(), ..counts })
     }
 
-    /// Reads the pull request until it shows no duplicate. `Again` means that comments of this run
-    /// were caught in another run's unsent review, and must be posted anew.
+    /// Reads the pull request and removes duplicates until there are none. Returns `Again` if this
+    /// run's comments ended up in another run's pending review, and so must be posted again.
     fn check_for_duplicates(
         &mut self,
         read: impl Fn() -> ForgeResult<PullRequestSnapshot>,
@@ -118,7 +122,8 @@ impl<'a> Publisher<'a> {
         let checks = if self.may_have_raced { MAX_CHECKS } else { 0 };
         for _ in 0..checks {
             if std::mem::take(&mut self.has_edited) && self.duplicates.has_much_to_lose() {
-                // An edit that was planned before ours lands in this time, and is then seen.
+                // Wait, so that the next read shows any edit that a concurrent run planned before
+                // ours.
                 self.client.hooks.cancel.sleep(SETTLING)?;
             }
             let now = read()?;
@@ -134,7 +139,7 @@ impl<'a> Publisher<'a> {
         Ok(Round::Done)
     }
 
-    /// `Again` if anything was written.
+    /// Makes one round of cleanups. Returns `Again` if anything was written.
     fn remove_duplicates(&mut self, now: &PullRequestSnapshot) -> ForgeResult<Round> {
         let mut round = Round::Done;
         for cleanup in self.duplicates.cleanups(&now.discussion, &now.details.head) {
@@ -151,8 +156,8 @@ impl<'a> Publisher<'a> {
         Ok(round)
     }
 
-    /// Deletes a duplicate. If it is seen again, the forge would not, and it is edited to say what it
-    /// is. Returns `false` once both have been tried.
+    /// Tries to remove a duplicate. The first call deletes it. A second call means that the forge
+    /// refused, so it replaces the text with a note. Later calls do nothing and return `false`.
     fn remove(&mut self, thread: &Thread) -> ForgeResult<bool> {
         let (kind, key) = (self.address.forge, (thread.path.is_some(), thread.root.id.clone()));
         let outcome = match self.removals.get(&key) {
@@ -167,7 +172,8 @@ impl<'a> Publisher<'a> {
         Ok(true)
     }
 
-    /// A comment that was deleted since it was read is no reason to stop.
+    /// Edits a thread's first comment. If the comment was deleted after it was read, the error is a
+    /// conflict, which makes the caller plan again instead of stopping.
     fn edit(&self, thread: &Thread, body: &str) -> ForgeResult<()> {
         let (forge, at) = (self.address.forge.forge(), self.address.request());
         forge.edit(self.client, at, thread, body).map_err(|error| match error.cause {
@@ -222,7 +228,8 @@ impl<'a> Publisher<'a> {
             other => return other,
         }
         if !plan.posts.is_empty() && !plan.is_superseded {
-            // The summary links to the new threads, and another run may have written it meanwhile.
+            // Plan again before writing the summary: it links to the new threads, and a concurrent
+            // run may have changed it meanwhile.
             return Ok(Round::Again);
         }
         for thread in &plan.resolves {

@@ -8,10 +8,10 @@ use junior_base::Secret;
 /// One setting of one forge.
 #[derive(Debug, PartialEq, Eq)]
 pub struct ForgeSetting {
-    /// With its group: `output.gitea_token`.
+    /// The setting's full key, such as `output.gitea_token`.
     pub key: &'static str,
     pub role: SettingRole,
-    /// The variables that set it, strongest first. Messages name the first.
+    /// The environment variables that set it, in order of precedence. Messages name the first.
     pub variables: &'static [&'static str],
     pub help: &'static str,
 }
@@ -27,11 +27,11 @@ pub enum SettingRole {
     /// A pull request's number.
     Number,
     File,
-    /// A commit that a pipeline names, and that decides nothing.
+    /// A commit that a pipeline names. The setting is accepted, but has no effect.
     Commit,
     /// The commit that a checkout is compared with.
     BaseCommit,
-    /// The same, and a pull request's review also starts after it.
+    /// Like `BaseCommit`, but also the commit after which a pull request's review starts.
     StartCommit,
 }
 
@@ -96,7 +96,7 @@ impl ForgeSettings {
         self.with_role(SettingRole::Server).collect()
     }
 
-    /// The commits that a CI system says to compare a checkout with, strongest first.
+    /// The commits that a CI system says to compare a checkout with, in order of precedence.
     pub fn base_commits(&self) -> impl Iterator<Item = &str> {
         let bases = self.with_role(SettingRole::BaseCommit).map(|(_, commit)| commit);
         bases.chain(self.start_commit())

@@ -11,7 +11,8 @@ use crate::settings::ForgeSettings;
 use crate::thread::CommentId;
 use crate::urls::{is_plain_path, server_url, shown};
 
-/// The half of a forge that works offline. [`Forge`](crate::forge::Forge) is the other.
+/// The part of a forge that sends no requests: its URLs, variables and tokens. The API calls are in
+/// [`Forge`](crate::forge::Forge).
 pub(crate) trait ForgeSite: Sync {
     fn profile(&self) -> &'static ForgeProfile;
 
@@ -22,13 +23,13 @@ pub(crate) trait ForgeSite: Sync {
         named.map(|url| read_server(url, profile)).transpose()
     }
 
-    /// The token for that server.
+    /// The token for `server`. The caller checks that `server` is the configured one.
     fn token(&self, given: SiteInputs, server: &str) -> Option<ForgeToken>;
 
-    /// Where the REST API's paths begin on `server`.
+    /// The base URL of the REST API on `server`.
     fn api(&self, given: SiteInputs, server: &str) -> String;
 
-    /// The same, where that depends on the project.
+    /// The base URL of the REST API for one project, on a forge where that depends on the project.
     fn project_api(&self, given: SiteInputs, server: &str, _project: &str) -> String {
         self.api(given, server)
     }
@@ -46,24 +47,24 @@ pub(crate) trait ForgeSite: Sync {
         is_plain_path(project) && project.split('/').count() == 2
     }
 
-    /// The pull request's page.
+    /// The URL of the pull request's web page.
     fn page_url(&self, at: RequestRef) -> String {
         format!("{}/{}/{}/{}", at.server, at.project, self.profile().url_keyword, at.number)
     }
 
-    /// What follows the pull request's page in the address of the inline thread with this id.
+    /// The suffix to add to the pull request's URL to link to the inline thread with this id.
     fn thread_anchor(&self, id: &CommentId) -> String;
 
     fn git_url(&self, at: RequestRef) -> String {
         format!("{}/{}.git", at.server, at.project)
     }
 
-    /// The project that `remote` is, if it is on `server`.
+    /// The project that `remote` points to, if it is on `server`.
     fn project_of(&self, remote: &GitRemote, server: &str) -> Option<String> {
         remote.path_on(server)
     }
 
-    /// The server that `remote` would be on, for a host that no setting names.
+    /// Guesses the server's URL from `remote`, for a host that no setting names.
     fn likely_server(&self, remote: &GitRemote) -> String {
         remote.web_origin()
     }
@@ -73,32 +74,32 @@ pub(crate) trait ForgeSite: Sync {
         false
     }
 
-    /// Whether this run is a job that builds for this forge.
+    /// Whether this run is a CI job for a repository on this forge.
     fn is_ci(&self, given: SiteInputs) -> bool;
 
     /// The project that the settings or a job's variables name.
     fn named_project(&self, given: SiteInputs) -> Result<Named<String>>;
 
-    /// The pull request that they name.
+    /// The pull request's number that the settings or a job's variables name.
     fn named_number(&self, given: SiteInputs) -> Result<Named<u64>>;
 
-    /// The job's own page, if this run is a job that has one.
+    /// The CI job's summary page, if this run is a job that has one.
     fn job_summary(&self, _env: &Environment) -> Option<JobSummary> {
         None
     }
 }
 
-/// What a run was given, from which a forge works out its server, token and pull request.
+/// The settings and environment from which a forge works out its server, token and pull request.
 #[derive(Clone, Copy)]
 pub(crate) struct SiteInputs<'a> {
     pub(crate) settings: &'a ForgeSettings,
     pub(crate) env: &'a Environment,
 }
 
-/// A value that variables may give, or else the variables to set, each in backticks.
+/// A value read from variables. The error lists the variables to set, each in backticks.
 pub(crate) type Named<T> = Result<T, &'static str>;
 
-/// Where a pull request is on a forge that is already known.
+/// A borrowed address of a pull request, without the forge.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct RequestRef<'a> {
     pub(crate) server: &'a str,
@@ -107,7 +108,7 @@ pub(crate) struct RequestRef<'a> {
 }
 
 impl<'a> RequestRef<'a> {
-    /// All of the project's path but its last part, and that part.
+    /// Splits the project's path at its last slash.
     pub(crate) fn owner_and_name(self) -> (&'a str, &'a str) {
         self.project.rsplit_once('/').unwrap_or(("", self.project))
     }
@@ -121,7 +122,7 @@ impl SiteInputs<'_> {
     }
 }
 
-/// Checks an address that stands for the forge's server setting.
+/// Validates and normalises the URL in a forge's server setting.
 pub(crate) fn read_server(url: &str, profile: &ForgeProfile) -> Result<String> {
     server_url(url).map_err(|why| {
         let variable = profile.server.variable();

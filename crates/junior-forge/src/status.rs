@@ -8,12 +8,12 @@ use crate::client::ForgeClient;
 use crate::error::ForgeResult;
 use crate::site::RequestRef;
 
-/// The name that a branch rule requires.
+/// The name of the status, by which a branch rule requires it.
 pub(crate) const STATUS_NAME: &str = "junior/review";
-/// GitHub's limit, which is the lowest.
+/// The longest description of a status. This is GitHub's limit, which is the lowest of the forges.
 const MAX_DESCRIPTION_CHARS: usize = 140;
 
-/// A forge's wire format for statuses.
+/// The API calls that a forge provides for commit statuses.
 pub(crate) trait ForgeStatus {
     /// Replaces the status of `commit`. Sending it twice does no harm.
     fn set_status(
@@ -24,17 +24,18 @@ pub(crate) trait ForgeStatus {
         status: &CommitStatus,
     ) -> ForgeResult<()>;
 
-    /// What a token needs for that. It completes "it needs …".
+    /// The permission that a token needs to set a status. It completes the hint "it needs …".
     fn status_permission(&self) -> &'static str;
 }
 
-/// What the status says of one commit.
+/// The state and description of the status for one commit.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CommitStatus {
     pub(crate) state: StatusState,
     pub(crate) description: String,
 }
 
+/// The state of a commit status. Each forge maps it to one of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum StatusState {
     Running,
@@ -42,12 +43,13 @@ pub(crate) enum StatusState {
     Blocked,
     /// The review failed, or left code unread.
     Failed,
-    /// No review was made. The forges' own "skipped" and "neutral" satisfy a branch rule, so they
-    /// are not used: an author could then pass by choosing a title.
+    /// The review was skipped. This is not mapped to a forge's own "skipped" or "neutral" state,
+    /// because those satisfy a branch rule. An author could then pass the rule by choosing a title
+    /// that skips the review.
     Skipped,
 }
 
-/// What the status needs to know of a review.
+/// A review's verdict and counts, from which its commit status is made.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct ReviewTally {
     pub verdict: Recommendation,
@@ -80,7 +82,8 @@ impl CommitStatus {
         Self::new(StatusState::Skipped, &format!("Skipped, not reviewed: {why}"))
     }
 
-    /// `has_failed_call` is for a review of which only some calls were answered.
+    /// The status for a finished review. `has_failed_call` says that some of its model calls
+    /// failed.
     pub fn concluded(tally: ReviewTally, has_failed_call: bool) -> Self {
         let (state, verdict) = match tally.verdict {
             Recommendation::RequestChanges => (StatusState::Blocked, "Changes requested"),
@@ -98,7 +101,8 @@ impl CommitStatus {
         Self::new(state, &format!("{verdict}{colon}{counts}"))
     }
 
-    /// GitHub refuses a description with a character of four bytes, such as an emoji.
+    /// Shortens the description and removes four-byte characters, such as emoji, which GitHub
+    /// refuses.
     fn new(state: StatusState, description: &str) -> Self {
         let description = description.replace(|c: char| c.len_utf8() == 4, "");
         Self { state, description: excerpt(&description, MAX_DESCRIPTION_CHARS) }

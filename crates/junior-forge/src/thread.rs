@@ -19,17 +19,19 @@ pub(crate) struct Thread {
     pub(crate) replies: Vec<Comment>,
     pub(crate) path: Option<String>,
     pub(crate) line: Option<u32>,
-    /// Where people see it, if it is on some lines.
+    /// The URL of the thread, if it is an inline one.
     pub(crate) url: Option<String>,
     pub(crate) origin: LineOrigin,
     pub(crate) is_resolved: bool,
     /// The account that resolved it. `None` if it is open, or if the forge does not say.
     pub(crate) resolved_by: Option<String>,
-    /// The forge's id for the thread, where that is not its first comment's.
+    /// A second id that some forges need for writes, such as the id of the thread or of its review.
     pub(crate) handle: String,
-    /// This token may not resolve it, or cannot without resolving another finding.
+    /// Whether the thread must stay open: the token may not resolve it, or that would also resolve
+    /// another finding.
     pub(crate) is_locked_open: bool,
-    /// The unsent review that holds it, which nobody else can see.
+    /// The id of the pending review that holds the thread, if any. Nobody else can see such a
+    /// thread.
     pub(crate) draft_of: Option<CommentId>,
 }
 
@@ -37,17 +39,17 @@ pub(crate) struct Thread {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Comment {
     pub(crate) id: CommentId,
-    /// How often it was changed, on a forge that refuses an edit of an older version.
+    /// The comment's edit count, on a forge that refuses an edit based on an older version.
     pub(crate) version: u64,
-    /// The account, by a name or an id that no other can take.
+    /// The author's account, as a name or an id that no other account can take.
     pub(crate) author: String,
     /// What people call that account, where `author` is an id.
     pub(crate) display_name: Option<String>,
     /// The id by which a mention names that account, where it is not `author`.
     pub(crate) mention_id: Option<String>,
-    /// The forge says that the account is a program's.
+    /// Whether the forge says that the account is a bot.
     pub(crate) is_bot: bool,
-    /// It is the text of a review, and `id` is the review's.
+    /// Whether this is the text of a review. If so, `id` is the review's id.
     pub(crate) is_review: bool,
     pub(crate) body: String,
     pub(crate) created_at: String,
@@ -60,14 +62,14 @@ pub(crate) struct Comment {
 pub(crate) struct CommentId(String);
 
 impl CommentId {
-    /// For a forge that takes ids as numbers.
+    /// The id as a number, for a forge whose API takes numeric ids.
     pub(crate) fn number(&self) -> Option<u64> {
         self.0.parse().ok()
     }
 }
 
 impl Ord for CommentId {
-    /// The shorter comes first, which orders decimal numbers by their value.
+    /// Orders by length and then by text, which sorts decimal numbers by their value.
     fn cmp(&self, other: &Self) -> Ordering {
         (self.0.len(), &self.0).cmp(&(other.0.len(), &other.0))
     }
@@ -107,7 +109,7 @@ impl<'de> Deserialize<'de> for CommentId {
 }
 
 impl Thread {
-    /// A comment on the pull request as a whole.
+    /// Makes a thread on the pull request as a whole, with no replies.
     pub(crate) fn general(root: Comment) -> Self {
         Self { root, ..Self::default() }
     }
@@ -130,7 +132,8 @@ impl Thread {
     }
 }
 
-/// Bots often run under an ordinary account, which only its name tells apart.
+/// Whether an account's name looks like a bot's. Many bots run under ordinary accounts, which the
+/// forge does not mark.
 pub(crate) fn is_bots_name(name: &str) -> bool {
     let name = name.to_lowercase();
     matches!(&*name, "renovate" | "dependabot")

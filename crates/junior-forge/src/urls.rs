@@ -6,7 +6,7 @@ use url::Url;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// `text` as one segment of a path, or as one value of a query.
+/// Percent-encodes `text` for use as one path segment or one query value.
 pub(crate) fn encoded(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
@@ -15,14 +15,15 @@ pub(crate) fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-/// A pull request's number, which is digits alone and above zero.
+/// Parses a pull request's number, which must be all digits and above zero.
 pub(crate) fn parse_number(digits: &str) -> Option<u64> {
     let number =
         digits.bytes().all(|byte| byte.is_ascii_digit()).then(|| digits.parse().ok())??;
     (number > 0).then_some(number)
 }
 
-/// Whether each part of `path` can stand in a URL as it is, and leads nowhere else.
+/// Whether `path` is safe to put in a URL unencoded: each segment has only plain characters, and
+/// none is empty, `.`, `..` or `-`.
 pub(crate) fn is_plain_path(path: &str) -> bool {
     path.split('/').all(|part| {
         !matches!(part, "" | "." | ".." | "-")
@@ -30,7 +31,7 @@ pub(crate) fn is_plain_path(path: &str) -> bool {
     })
 }
 
-/// A server's address in the one form in which two can be compared.
+/// Normalises a server's URL, so that two can be compared.
 pub(crate) fn server_url(text: &str) -> Result<String, &'static str> {
     let url = web_url(text)?;
     Ok(format!("{}{}", origin(&url), url.path().trim_end_matches('/')))
@@ -41,7 +42,7 @@ pub(crate) fn is_server(url: &str, server: &str) -> bool {
     server_url(url).is_ok_and(|url| url == server)
 }
 
-/// The address of a server that is served from a folder of `origin`.
+/// The URL of a server that is served under the path `folder` of `origin`.
 pub(crate) fn in_folder(origin: &str, folder: &[&str]) -> String {
     [&[origin], folder].concat().join("/")
 }
@@ -63,7 +64,7 @@ pub(crate) fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
 
-/// A URL for a message, without the password or token that may stand before its host or after it.
+/// Prepares a URL for a message. Removes the credentials and the query, which may hold a secret.
 pub(crate) fn shown(url: &str) -> String {
     let url = url.split('?').next().unwrap_or(url);
     let (scheme, rest) = url.find("://").map_or(("", url), |at| url.split_at(at + 3));

@@ -10,13 +10,13 @@ pub(crate) enum MarkerWrapper {
 }
 
 impl MarkerWrapper {
-    /// What follows a comment's text: an empty line, and the hidden `words`.
+    /// The text to append to a comment: an empty line, and then the hidden `words`.
     pub(crate) fn tail(self, words: &str) -> String {
         let (open, close) = self.ends();
         format!("\n\n{open}{words}{close}")
     }
 
-    /// A forge that shows HTML as text cannot fold a section either.
+    /// Whether the forge can show a collapsed section, which also needs HTML.
     pub(crate) fn can_fold(self) -> bool {
         self == Self::HtmlComment
     }

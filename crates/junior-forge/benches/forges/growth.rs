@@ -1,4 +1,5 @@
-//! Ten times the comments and findings, all in one file, must cost at most twelve times the time.
+//! Measures how the time to publish grows. Ten times the comments and findings, all in one file,
+//! must take at most twelve times as long.
 
 use std::collections::HashMap;
 use std::hint::black_box;
@@ -38,7 +39,8 @@ pub(crate) fn run(report: &mut Report) {
         compare(report, &format!("150 to 1,500 threads: a rerun on {brand:?}"), |size| {
             assert_eq!(rigs[size].publish(&reworded[size]).repeated, THREADS[size] as usize);
         });
-        // The plan is the same on every forge, and this one lets writes go unpaced.
+        // Planning is the same for every forge, so it is measured on GitLab alone, where junior
+        // does not slow down its writes.
         if brand == Brand::GitLab {
             carrying_over(report, &rigs, &reworded);
             rigs.iter_mut().for_each(Rig::rewrite);
@@ -67,8 +69,9 @@ fn carrying_over(report: &mut Report, rigs: &[Rig; 2], reworded: &[Review; 2]) {
     }
 }
 
-/// A pull request with a thread of ours on each line. A review opens thirty at most, so each thirty
-/// are published to an empty one, and then all those requests are sent again.
+/// Makes a pull request with one of junior's threads on each line. A review opens at most thirty
+/// threads, so this publishes thirty at a time to an empty pull request, and then replays all the
+/// recorded writes.
 fn discussed(brand: Brand, threads: u32) -> Rig {
     let rig = Rig::new(brand, threads);
     for first in (1..=threads).step_by(30) {
@@ -82,7 +85,8 @@ fn discussed(brand: Brand, threads: u32) -> Rig {
     rig
 }
 
-/// Keeps the fake's own work out of the time: a read is answered from memory, and a write is dropped.
+/// Keeps the fake forge's own work out of the measurement: reads are answered from a cache, and
+/// writes are dropped.
 fn freeze(rig: &Rig) {
     let answers = Mutex::new(HashMap::new());
     rig.forge.intercept(move |request, pass| {
@@ -94,7 +98,8 @@ fn freeze(rig: &Rig) {
     });
 }
 
-/// The best time of each size, taken in turns so that a busy moment falls on both.
+/// Times `work` at both sizes and reports the ratio of the best times. The sizes alternate, so that
+/// a busy machine slows both alike.
 fn compare(report: &mut Report, what: &str, work: impl Fn(usize)) {
     let mut best = [Duration::MAX; 2];
     for _ in 0..ROUNDS {

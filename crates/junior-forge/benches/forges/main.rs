@@ -1,5 +1,6 @@
-//! What publishing costs, against the tests' forges on loopback. `cargo bench --bench forges` runs
-//! it all; a word after `--` runs one section. It fails where a target is missed.
+//! Benchmarks publishing, against the tests' forges on loopback. `cargo bench --bench forges` runs
+//! every section, and a section's name after `--` runs only that one. The run fails if a target is
+//! missed.
 #![expect(clippy::print_stdout, reason = "the report is this program's output")]
 
 mod growth;

@@ -8,7 +8,7 @@ use junior_testkit::forge::Brand;
 use crate::Report;
 use crate::rig::{Rig, review};
 
-/// Long enough that requests which were sent together are all under way together.
+/// The delay added to each response. It is long enough that requests sent in parallel overlap.
 const LATENCY: Duration = Duration::from_millis(500);
 
 pub(crate) fn run(report: &mut Report) {
@@ -17,7 +17,7 @@ pub(crate) fn run(report: &mut Report) {
     measure(report, Brand::Bitbucket, 31, 1);
     #[cfg(unix)]
     if std::env::var_os("LIVE_TOOLS").is_some() {
-        // A review's comments can be asked for only once the reviews are listed.
+        // On Gitea, reading takes two rounds: first the list of reviews, then their comments.
         return measure(report, Brand::Gitea, 3, 2);
     }
     println!("Gitea is skipped: it needs `LIVE_TOOLS`, as `.ci/live` sets it up");
@@ -48,7 +48,8 @@ fn measure(report: &mut Report, brand: Brand, most_writes: usize, most_rounds: u
     );
 }
 
-/// The number of requests, and the most of them that came one after another.
+/// Reads the pull request. Returns the number of requests, and the length of the longest chain of
+/// requests that did not overlap.
 fn reads_and_rounds(rig: &Rig) -> (usize, usize) {
     let spans = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&spans);

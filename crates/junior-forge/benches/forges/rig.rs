@@ -19,6 +19,7 @@ use junior_testkit::repo::Repo;
 
 const PATH: &str = "rates.py";
 
+/// A benchmark's test forge and repository, with a pull request that adds one file.
 pub(crate) struct Rig {
     pub forge: Forge,
     repo: Repo,

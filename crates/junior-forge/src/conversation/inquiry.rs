@@ -15,11 +15,12 @@ use crate::wrapper::has_marker;
 /// A comment that waits for junior's reply.
 #[derive(Debug, Clone)]
 pub struct Inquiry {
-    /// Names the comment within the pull request.
+    /// Identifies the comment within the pull request.
     pub key: String,
-    /// Names its thread. Where general comments have no threads, one person's count as one.
+    /// Identifies the comment's thread. On a forge where general comments have no threads, all of
+    /// one person's general comments count as one thread.
     pub thread_key: String,
-    /// The author's account. `said` has the name that people know.
+    /// The author's account, which may be an id. The display name is in `said`.
     pub account: String,
     pub command: CommentCommand,
     pub said: Remark,
@@ -27,14 +28,15 @@ pub struct Inquiry {
     pub earlier: Vec<Remark>,
     /// The finding that its thread is about.
     pub finding: Option<StoredFinding>,
-    /// All the findings that share its thread, on a forge where a thread is a line.
+    /// On a forge where all the comments on a line form one thread, every finding on that line.
     pub findings_on_line: Vec<StoredFinding>,
     pub(crate) thread: Thread,
     pub(crate) comment: Comment,
 }
 
 impl Discussion {
-    /// The comments that wait, oldest first. Those of junior and of other bots are left out.
+    /// The comments that wait for a reply, oldest first. Comments by junior and by other bots are
+    /// left out.
     pub(crate) fn inquiries(&self, forge: ForgeKind, mentions: &[String]) -> Vec<Inquiry> {
         let answered: HashSet<String> = self.replies().into_iter().map(|it| it.to).collect();
         let sent = self.threads.iter().filter(|thread| thread.draft_of.is_none());
@@ -94,7 +96,8 @@ impl Discussion {
         }
     }
 
-    /// Marks our own comments, in a way that no other account can.
+    /// Converts a comment for the model, and appends "(you)" or "(someone else)" to the author's
+    /// name. Every name gets a suffix, so no other account can pose as junior.
     fn said(&self, thread: &Thread, comment: &Comment) -> Remark {
         let remark = thread.remark(comment);
         let role = if self.is_mine(comment) { "you" } else { "someone else" };
@@ -103,7 +106,8 @@ impl Discussion {
 }
 
 impl Inquiry {
-    /// Of all that was said on the pull request, what came before this comment in other threads.
+    /// Filters `remarks`, the pull request's whole discussion, to those that were made in other
+    /// threads before this comment.
     pub fn background(&self, mut remarks: Vec<Remark>) -> Vec<Remark> {
         let own: Vec<Remark> = self.thread.comments().map(|it| self.thread.remark(it)).collect();
         let asked_at = time(&self.comment.created_at);
@@ -119,8 +123,8 @@ pub(super) fn time(written: &str) -> Option<jiff::Timestamp> {
     written.parse().ok()
 }
 
-/// Whether a bot or a deleted account wrote it. Not every forge marks bots, so names count too, and
-/// so does the marker of another junior.
+/// Whether a bot or a deleted account wrote the comment. Not every forge marks bots, so a bot-like
+/// name also counts, and so does a marker, which another junior installation wrote.
 pub(super) fn is_from_nobody(comment: &Comment) -> bool {
     comment.is_bot
         || comment.author.is_empty()

@@ -8,7 +8,7 @@ use crate::client::{ForgeClient, ForgeHooks};
 use crate::connection::Connection;
 use crate::error::ForgeResult;
 
-/// Open pull requests beyond this many, the oldest ones, are not listed.
+/// The most open pull requests that are listed. The oldest ones beyond this are left out.
 const MAX_OPEN_REQUESTS: usize = 1000;
 
 impl Connection {

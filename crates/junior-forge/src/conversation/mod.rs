@@ -1,8 +1,8 @@
 //! The conversation on a pull request: the comments that wait for junior, and its replies.
 //!
-//! Each reply's marker names the comment that it answers and says what came of it. That is all the
-//! state there is: a comment is answered, a finding dismissed or the reviews paused exactly when
-//! such a reply exists.
+//! Each reply's marker names the comment that it answers and records the outcome. There is no other
+//! state: a comment is answered, a finding is dismissed or reviews are paused only if such a reply
+//! exists.
 
 mod inquiry;
 mod listing;
@@ -23,24 +23,26 @@ use crate::forge::PullRequestSnapshot;
 use crate::site::RequestRef;
 use crate::thread::{Comment, Thread};
 
-/// A forge's wire format for a conversation. Each write is tried once.
+/// The API calls that a forge provides for conversations. Writes are not retried here.
 pub(crate) trait ForgeConversation {
     /// Whether a comment on the pull request as a whole can have replies.
     fn has_general_threads(&self) -> bool {
         true
     }
 
-    /// Whether all the comments on a line are one thread, so that a reply names no finding.
+    /// Whether all the comments on a line form one thread. If so, a reply does not show which of
+    /// the line's findings it is about.
     fn has_one_thread_per_line(&self) -> bool {
         false
     }
 
-    /// The threads as people see them, where the API lists their comments apart.
+    /// Groups comments into the threads that people see, on a forge whose API lists them
+    /// separately.
     fn conversations(&self, threads: Vec<Thread>) -> Vec<Thread> {
         threads
     }
 
-    /// A name for the comment that no other on the pull request has, and that an edit keeps.
+    /// A key for the comment that is unique within the pull request and does not change on an edit.
     fn comment_key(&self, thread: &Thread, comment: &Comment) -> String {
         let list = match thread.path {
             Some(_) => "inline",
@@ -50,12 +52,13 @@ pub(crate) trait ForgeConversation {
         format!("{list}-{}", comment.id)
     }
 
-    /// The ways in which a comment's source mentions the token's account, which is `me`.
+    /// The strings that mention the token's account, `me`, in a comment's source text.
     fn mentions(&self, _client: &ForgeClient, me: &str, _: &Discussion) -> Vec<String> {
         vec![format!("@{me}")]
     }
 
-    /// The word after a code fence that makes a block in a reply replace the thread's one line.
+    /// The info string, such as `suggestion`, that makes a code block in a reply a one-click
+    /// replacement for the thread's line. `None` if replies cannot hold suggestions.
     fn reply_suggestion_fence(&self) -> Option<&'static str> {
         None
     }
@@ -63,7 +66,7 @@ pub(crate) trait ForgeConversation {
     /// What the account may do in the repository.
     fn access(&self, client: &ForgeClient, at: RequestRef, account: &str) -> ForgeResult<Access>;
 
-    /// Shows that the comment was seen. Does nothing where it can have no reaction.
+    /// Adds a reaction to show that the comment was seen. Does nothing if it cannot take reactions.
     fn react(&self, client: &ForgeClient, at: RequestRef, to: &Inquiry) -> ForgeResult<()>;
 
     /// Posts a reply in the comment's thread, or as near to it as the forge allows.
@@ -76,7 +79,7 @@ pub(crate) trait ForgeConversation {
         body: &str,
     ) -> ForgeResult<()>;
 
-    /// One of a thread's replies, in the form in which `Forge::delete` takes it.
+    /// Wraps one of a thread's replies as a `Thread`, so that it can be passed to `Forge::delete`.
     fn reply_as_thread(&self, thread: &Thread, reply: &Comment) -> Thread {
         Thread { path: thread.path.clone(), ..Thread::general(reply.clone()) }
     }
@@ -99,7 +102,7 @@ pub(crate) enum RequestFilter {
     All,
 }
 
-/// How many pull requests are asked for at a time. No forge has a lower limit by default.
+/// The page size for listing pull requests. Every forge allows at least this many by default.
 pub(crate) const LISTED_REQUESTS: usize = 50;
 
 /// What the author of a comment may do in the repository.
@@ -108,9 +111,9 @@ pub enum Access {
     Write,
     /// Anything less than write access.
     Read,
-    /// The account is a program's.
+    /// The account is a bot.
     Bot,
-    /// The forge does not tell this token.
+    /// The forge does not give this token that information.
     Unknown,
 }
 
@@ -119,7 +122,8 @@ impl Access {
         if may_write { Self::Write } else { Self::Read }
     }
 
-    /// A refusal to tell is an answer. A failure that may pass is not.
+    /// Handles a failed request for an account's access. A permanent refusal becomes `Unknown`. A
+    /// temporary failure or a cancellation stays an error.
     pub(crate) fn after(error: ForgeError) -> ForgeResult<Self> {
         if error.is_transient() || error.failure.is_cancelled() {
             return Err(error);

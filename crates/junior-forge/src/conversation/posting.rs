@@ -14,7 +14,7 @@ use crate::post::{fit, suggestion_block};
 use crate::previous::PreviousComments;
 use crate::publish::SETTLING;
 
-/// How many characters of a comment are quoted above a reply that cannot stand under it.
+/// How many characters of a comment are quoted in a reply that cannot be posted in its thread.
 const MAX_QUOTED_CHARS: usize = 200;
 
 impl Connection {
@@ -37,16 +37,18 @@ impl Connection {
         Ok(forge.access(&self.client(hooks), at, account).or_else(Access::after)?)
     }
 
-    /// Adds a reaction to the comment, where the forge has those.
+    /// Adds a reaction to the comment, if the forge has reactions.
     pub fn acknowledge(&self, inquiry: &Inquiry, hooks: ForgeHooks) -> Result<()> {
         let (forge, at) = (self.address().forge.forge(), self.address().request());
         Ok(forge.react(&self.client(hooks), at, inquiry)?)
     }
 
-    /// A block with which one click puts `code` in place of this line. `None` unless the inquiry's
-    /// thread is known to be on that line alone, and the forge has suggestions in replies.
+    /// Formats `code` as a one-click suggestion that replaces `line`. Returns `None` unless the
+    /// inquiry's thread is known to be on that line alone, and the forge allows suggestions in
+    /// replies.
     pub fn suggestion(&self, inquiry: &Inquiry, line: u32, code: &str) -> Option<String> {
-        // A finding whose marker was never given other code still has the key of its first post.
+        // The finding's code must be unchanged since it was posted. If it is, computing the key
+        // afresh gives the stored key.
         let stored = inquiry.finding.as_ref()?;
         let mut first_posted = stored.clone();
         first_posted.key.clear();
@@ -54,8 +56,9 @@ impl Connection {
         suggestion_block(code, self.address().forge.forge().reply_suggestion_fence()?)
     }
 
-    /// Posts the reply, unless the comment has one. Returns whether the reply that stays is this
-    /// one. After any doubt the pull request is read again, so a write that landed is not repeated.
+    /// Posts the reply, unless the comment already has one. Returns whether the reply that remains
+    /// is the one from this call. After a failed write the pull request is read again, so a write
+    /// that was applied is not repeated.
     pub fn reply(
         &self,
         inquiry: &Inquiry,
@@ -80,7 +83,7 @@ impl Connection {
             };
             match self.keep_one_reply(&client, &now.discussion, inquiry) {
                 Some(kept) => return Ok(was_tried && kept == *state),
-                // The forge does not list it yet.
+                // The forge accepted the reply, but does not list it yet.
                 None if was_taken => return Ok(true),
                 None => was_tried = true,
             }
@@ -91,8 +94,9 @@ impl Connection {
         }
     }
 
-    /// Of the replies that runs at the same moment have posted, keeps the oldest, and resolves the
-    /// thread of the finding that it dismisses. Neither is worth failing for.
+    /// Returns the state of the oldest reply to `inquiry`, and deletes any others that concurrent
+    /// runs posted. If that reply dismisses a finding, resolves the finding's thread. Failures to
+    /// delete or resolve are ignored.
     fn keep_one_reply(
         &self,
         client: &ForgeClient,

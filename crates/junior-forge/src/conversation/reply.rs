@@ -1,4 +1,4 @@
-//! What follows from the markers of our replies: pauses, dismissals and the last review.
+//! Derives state from the markers of junior's replies: pauses, dismissals and the last review.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ use crate::marker::Marker;
 use crate::previous::PreviousComments;
 use crate::thread::{Comment, Thread};
 
-/// What the summary says of the review that wrote it.
+/// The last published review, as recorded in the summary comment's marker.
 #[derive(Debug, Clone)]
 pub struct LastReview {
     pub head: String,
@@ -21,7 +21,8 @@ pub struct LastReview {
     /// The rule by which its verdict was decided.
     pub fail_on: Option<FailOn>,
     pub fail_on_incomplete: bool,
-    /// The findings that are dismissed now are not those that its verdict left out.
+    /// Whether the findings dismissed in the conversation have changed since the verdict was
+    /// decided.
     pub is_outdated: bool,
     /// The keys of the findings that its verdict left out because a person had set them aside.
     pub set_aside: BTreeSet<String>,
@@ -43,14 +44,14 @@ impl Discussion {
         replies.into_iter().map(|(.., state)| state).collect()
     }
 
-    /// Whether the last of `pause` and `resume` was `pause`.
+    /// Whether reviews are paused: a `pause` command has not been followed by `resume`.
     pub fn is_paused(&self) -> bool {
         let mut outcomes = self.replies().into_iter().map(|reply| reply.outcome);
         let last = outcomes.rfind(|it| matches!(it, ReplyOutcome::Paused | ReplyOutcome::Resumed));
         last == Some(ReplyOutcome::Paused)
     }
 
-    /// `None` if no review has been published.
+    /// Reads the last review from the summary comment. `None` if no review has been published.
     pub fn last_review(&self) -> Option<LastReview> {
         let previous = PreviousComments::read(self);
         let dismissed: BTreeSet<String> = previous.dismissals.keys().cloned().collect();
@@ -65,7 +66,7 @@ impl Discussion {
         })
     }
 
-    /// Each reply of ours that people can see, with the thread that the API lists it in.
+    /// Each of junior's published replies, with its state and the thread that the API lists it in.
     pub(super) fn reply_comments(&self) -> impl Iterator<Item = (&Thread, &Comment, ReplyState)> {
         let sent = self.threads.iter().filter(|thread| thread.draft_of.is_none());
         let comments = sent.flat_map(|thread| thread.comments().map(move |it| (thread, it)));

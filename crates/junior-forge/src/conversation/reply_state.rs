@@ -19,12 +19,12 @@ pub struct ReplyState {
     pub dismissal: Option<FindingDismissal>,
 }
 
-/// What came of a comment.
+/// The outcome of a comment that junior replied to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ReplyOutcome {
     Answered,
-    /// It was answered, and the finding was withdrawn.
+    /// The comment was answered, and the finding was withdrawn.
     Withdrawn,
     Dismissed,
     Paused,
@@ -40,9 +40,9 @@ pub enum ReplyOutcome {
 /// A finding that was dismissed or withdrawn in the conversation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FindingDismissal {
-    /// The whole finding, since one with no thread is kept nowhere else.
+    /// The whole finding, because a finding with no thread is stored nowhere else.
     pub finding: StoredFinding,
-    /// The account whose comment led to it, and the name that people know.
+    /// The account whose comment led to the dismissal. `name` is its display name.
     pub account: String,
     pub name: String,
     /// The person's words, or for a withdrawal the model's.

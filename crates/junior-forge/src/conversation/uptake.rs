@@ -23,7 +23,8 @@ pub struct RequestUptake {
     /// Whether the account has published a review there.
     pub is_reviewed: bool,
     pub findings: Vec<PostedFinding>,
-    /// Other accounts that have, or claim to have.
+    /// Other accounts that have posted a comment with a summary marker. Anyone can write such a
+    /// marker.
     pub other_reviewers: BTreeSet<String>,
 }
 
@@ -48,9 +49,12 @@ pub enum FindingUptake {
 }
 
 impl Connection {
-    /// Reads the repository's newest pull requests, whichever one this connection names. Only the
-    /// markers of `account` count, which by default is the token's. `is_writer` is asked first
-    /// whether an account has write access, and then the forge.
+    /// Reads what became of the findings on the repository's newest `count` pull requests. The
+    /// number in this connection's address is ignored.
+    ///
+    /// Only markers written by `account` count, and the default is the token's account. To learn
+    /// whether a person has write access, this calls `is_writer`, and asks the forge only if that
+    /// returns false.
     pub fn uptake(
         &self,
         count: usize,
@@ -73,7 +77,8 @@ impl Connection {
                 let Some(last) = thread.replies.iter().rfind(|it| !is_from_nobody(it)) else {
                     return Ok(None);
                 };
-                // With a push that no review has read, the thread may have been resolved by a fix.
+                // The reply counts as a reason only if the current head was reviewed. After an
+                // unreviewed push, the thread may have been resolved because of a fix.
                 if head.is_none() {
                     head = Some(forge.details(&client, at(number))?.head);
                 }
@@ -100,7 +105,8 @@ impl Connection {
 }
 
 impl Discussion {
-    /// `reason_in` gives the reason for which a person resolved a thread, if there is one.
+    /// Lists the findings that junior posted, and what became of each. `reason_in` returns the
+    /// reason why a person resolved a thread, if there is one.
     fn posted_findings(
         &self,
         mut reason_in: impl FnMut(&Thread) -> Result<Option<String>>,

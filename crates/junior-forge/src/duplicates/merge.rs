@@ -1,5 +1,5 @@
-//! Comparing two of our comments, and making one of them. This is the only part of the check for
-//! duplicates that reads markers.
+//! Compares two of junior's comments, and merges them into one. This is the only part of the check
+//! for duplicates that reads markers.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -15,26 +15,29 @@ use crate::wrapper::strip;
 
 const ADDITION: &str = "**From another review at the same time:**";
 const TOMBSTONE: &str = "superseded";
-/// Long enough to count, but in any sentence.
+/// Words that are long enough for `stems` to keep, but too common to show that findings are
+/// related.
 const COMMON_WORDS: &str = "this that when with from into will than then which there where \
     because could would should does have here never always before after without code line value";
 
+/// The kinds of junior's comments that are checked for duplicates.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum CommentRole {
     /// An inline finding that has not been closed.
     Finding,
     Summary,
-    /// A comment of its own, such as the tour.
+    /// A standalone comment, such as the tour, with its name.
     Named(String),
 }
 
-/// How close two findings on the same lines are, the closest first.
+/// How similar two findings on the same lines are. The most similar variant comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Likeness {
     /// The same words on the same code. Their weight or confidence may differ.
     Copy,
     SameFault,
-    /// They share words. That is enough here, since merging keeps both texts.
+    /// The messages share some words. That is enough to merge them, because merging keeps both
+    /// texts.
     Related,
 }
 
@@ -53,7 +56,8 @@ pub(super) fn tombstone(forge: ForgeKind) -> String {
 
 pub(super) fn likeness(older: &str, younger: &str) -> Option<Likeness> {
     let (one, other) = (finding(older)?, finding(younger)?);
-    // A comment that others were merged into has only the heaviest one's marker.
+    // A merged comment keeps only the marker of its most serious finding, so the others must be
+    // recognised by their text.
     let is_quoted = one.code == other.code && strip(older).contains(strip(younger));
     if one.key() == other.key() || is_quoted {
         return Some(Likeness::Copy);
@@ -68,7 +72,8 @@ pub(super) fn likeness(older: &str, younger: &str) -> Option<Likeness> {
     (shared >= if one.category == other.category { 1 } else { 2 }).then_some(Likeness::Related)
 }
 
-/// `kept`, with the words of `other` if they differ, and with the marker that weighs more.
+/// Merges two inline comments. Returns `kept`, followed by the text of `other` if that differs,
+/// with the marker of the more serious finding.
 pub(super) fn findings(kept: &str, other: &str, forge: ForgeKind) -> String {
     let (Some(own), Some(theirs)) = (finding(kept), finding(other)) else { return kept.into() };
     let (text, addition) = (strip(kept), without_suggestion(strip(other)));
@@ -81,8 +86,11 @@ pub(super) fn findings(kept: &str, other: &str, forge: ForgeKind) -> String {
     fit(&text, &Marker::Finding(if is_heavier { theirs } else { own }).tail(forge), forge)
 }
 
-/// One summary that blocks if either does, and has the findings of both. Of two about different
-/// commits, the one about `head` is taken whole. The result is `kept` if that lacks nothing.
+/// Merges two summaries into one that has the findings of both and blocks if either does. Returns
+/// `kept` unchanged if `other` adds nothing.
+///
+/// Summaries of different commits are not merged. The result is then `other` if it is about `head`,
+/// and otherwise `kept`.
 pub(super) fn summaries(kept: &str, other: &str, head: &str, forge: ForgeKind) -> String {
     let (Some(own), Some(theirs)) = (summary(kept), summary(other)) else { return kept.into() };
     if own.head != theirs.head {
@@ -149,7 +157,8 @@ fn is_same_fault(one: &StoredFinding, other: &StoredFinding) -> bool {
     one.message == other.message || same_fault(&one.message, &other.message)
 }
 
-/// The starts of a message's longer words. Text that has no spaces gives its pairs of characters.
+/// Stems for comparing messages: the first four letters of each uncommon word that has at least
+/// four. For scripts without spaces, such as Chinese, each pair of adjacent characters is a stem.
 fn stems(message: &str) -> HashSet<String> {
     let (message, mut stems) = (message.to_lowercase(), HashSet::new());
     for word in message.split(|c: char| !c.is_alphanumeric()) {

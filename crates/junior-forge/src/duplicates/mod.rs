@@ -1,8 +1,9 @@
-//! Leaves one summary, and each finding once, when several runs publish at the same moment.
+//! Removes duplicate summaries and findings when several runs publish at the same time.
 //!
 //! No forge offers a lock, so each run posts and then reads the pull request again. Of two comments
-//! that say the same, the one with the lesser id stays, which every run sees alike. What the other
-//! says beyond it, a block above all, is first written into the one that stays.
+//! that say the same thing, the one with the lower id is kept, so every run makes the same choice.
+//! Before the other is deleted, anything that it adds is merged into the kept comment. Above all, a
+//! blocking verdict must not be lost.
 
 mod merge;
 #[cfg(test)]
@@ -17,34 +18,37 @@ use crate::thread::{CommentId, Thread};
 use crate::wrapper;
 use merge::{CommentRole, Likeness};
 
-/// Our account's comments when a run began. Any other is from this run, or from one beside it.
+/// The comments that junior had posted when a run began. Any other comment of junior's comes from
+/// this run or from a concurrent one.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct KnownComments {
     inline: HashSet<CommentId>,
     summaries: HashSet<String>,
 }
 
-/// A write that removes a duplicate, or keeps what it said.
+/// A write that deletes a duplicate, or merges its text into the comment that is kept.
 #[derive(Debug)]
 pub(crate) enum Cleanup<'a> {
     Edit(&'a Thread, String),
     Delete(&'a Thread),
 }
 
-/// What one run has published, and how that stands to what other runs have.
+/// Tracks what this run has published, and finds what duplicates the comments of concurrent runs.
 pub(crate) struct DuplicateCheck {
     forge: ForgeKind,
     known: KnownComments,
     /// The inline comments that this run has sent.
     sent: Vec<(Position, String)>,
-    /// The text of each comment that this run has merged, under the thread that must now hold it.
+    /// The text of each comment that this run has merged, keyed by the thread that it was merged
+    /// into.
     merged: HashMap<CommentId, String>,
-    /// The deleted copies that weighed more than the comment that stayed, each with its file and
-    /// line. That comment may be merged into another, so they are not kept under its id.
+    /// The file, line and text of each deleted copy that was more serious than the kept comment.
+    /// They are not keyed by that comment's id, because it may itself be merged into another.
     heavier_copies: BTreeSet<(Option<String>, Option<u32>, String)>,
-    /// The address of each deleted duplicate, and that of the comment which stayed.
+    /// The URL of each deleted duplicate, and the URL of the comment that was kept.
     moved: BTreeSet<(String, String)>,
-    /// What the summary must say at least, once this run has written or merged one.
+    /// The summary that this run has written or merged. The final summary must include what it
+    /// says.
     summary: Option<String>,
 }
 
@@ -85,8 +89,8 @@ impl DuplicateCheck {
         discussion.threads.iter().filter(is_draft).any(|thread| self.own_place(thread).is_some())
     }
 
-    /// What to write in place of the planned `body`, so that a summary which another run has just
-    /// put in `over` loses nothing.
+    /// Returns the text to write for the planned `body`. If a concurrent run has just written a
+    /// summary in `over`, the comment to be replaced, the two are merged so that nothing is lost.
     pub(crate) fn summary_to_write(
         &mut self,
         body: &str,
@@ -101,7 +105,7 @@ impl DuplicateCheck {
         let whole =
             rival.map_or_else(|| body.into(), |it| merge::summaries(body, it, head, self.forge));
         if whole == body {
-            // If the write must be tried again, this text is no other run's.
+            // Remember the text, so that a retry does not mistake it for another run's summary.
             self.known.summaries.insert(whole.clone());
         }
         self.summary.insert(whole).clone()
@@ -112,7 +116,8 @@ impl DuplicateCheck {
         self.summary.as_deref().and_then(merge::summary).is_some_and(|it| it.requests_changes)
     }
 
-    /// Whether a late write by another run could undo something of this run's that matters.
+    /// Whether a concurrent run's late edit could overwrite something important from this run: a
+    /// merged finding, a blocking verdict or a finding that only the summary holds.
     pub(crate) fn has_much_to_lose(&self) -> bool {
         !self.merged.is_empty()
             || !self.heavier_copies.is_empty()
@@ -162,8 +167,9 @@ impl DuplicateCheck {
         cleanups
     }
 
-    /// Any run deletes an exact copy. One in other words is merged only by the run that posted it,
-    /// since only that run knows that the older comment is not a second finding of its own.
+    /// Finds the cleanups for duplicate inline findings. Any run may delete an exact copy. A
+    /// reworded duplicate is merged only by the run that posted it, because only that run knows
+    /// that it did not post the older comment too, as a separate finding.
     fn among_findings<'a>(&mut self, findings: &[&'a Thread]) -> Vec<Cleanup<'a>> {
         let mut cleanups = Vec::new();
         let mut in_file: HashMap<&Option<String>, Vec<&Thread>> = HashMap::new();
@@ -200,7 +206,8 @@ impl DuplicateCheck {
         cleanups
     }
 
-    /// The oldest of the closest matches for `thread`.
+    /// Finds the comment in `older` that `thread` duplicates: the most similar, and then the
+    /// oldest.
     fn original_of<'a>(
         &self,
         thread: &Thread,
@@ -228,7 +235,8 @@ impl DuplicateCheck {
         matches.min_by_key(|&(_, likeness)| likeness)
     }
 
-    /// Where this run put `thread`, if it did. Another run may since have added to its text.
+    /// The position at which this run posted `thread`, or `None` if it did not post it. Only the
+    /// start of the text is compared, because another run may have appended to it.
     fn own_place(&self, thread: &Thread) -> Option<&Position> {
         let is_it = |(at, body): &&(Position, String)| {
             thread.path.as_ref() == Some(&at.path)
@@ -239,12 +247,12 @@ impl DuplicateCheck {
     }
 }
 
-/// What stands in place of a duplicate that the forge will not delete.
+/// The text that replaces a duplicate if the forge refuses to delete it.
 pub(crate) fn tombstone(forge: ForgeKind) -> String {
     merge::tombstone(forge)
 }
 
-/// Our account's comments that people can see, oldest first.
+/// The published comments of junior's account, with their roles, oldest first.
 fn ours(discussion: &Discussion) -> Vec<(&Thread, CommentRole)> {
     let is_ours = |thread: &&Thread| discussion.is_mine(&thread.root) && thread.draft_of.is_none();
     let mut ours: Vec<_> = (discussion.threads.iter().filter(is_ours))

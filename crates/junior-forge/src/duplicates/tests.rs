@@ -1,4 +1,4 @@
-//! Runs whose reads and writes are interleaved, on a pull request that is only data.
+//! Tests of concurrent runs whose reads and writes are interleaved, on an in-memory pull request.
 
 use junior_change::Side;
 use junior_review::history::{CodeRef, StoredFinding, Weight};
@@ -78,7 +78,8 @@ impl Board {
         self.add(body, Some(line));
     }
 
-    /// Cleans up by what `seen` shows, which may be out of date. Returns whether it wrote.
+    /// Applies the cleanups that `run` plans from `seen`, a view of the discussion that may be out
+    /// of date. Returns whether there were any.
     fn clean(&mut self, run: &mut DuplicateCheck, seen: &Discussion) -> bool {
         let (cleanups, threads) = (run.cleanups(seen, "head"), &mut self.discussion.threads);
         for cleanup in &cleanups {
@@ -144,7 +145,7 @@ fn a_summary_from_before_the_run_is_replaced_but_one_from_beside_it_keeps_its_bl
 proptest! {
     #![proptest_config(crate::seeded())]
 
-    /// A step is a run's next write, made by what it read a step before.
+    /// In each step one run makes its next write, based on what it read at its previous step.
     #[test]
     fn in_any_order_one_summary_and_one_thread_hold_every_word_and_block(
         runs in prop::collection::vec((0..3usize, any::<bool>()), 2..5),

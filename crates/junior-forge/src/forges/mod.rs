@@ -52,8 +52,8 @@ macro_rules! forges {
     };
 }
 
-// Where two forges could claim one remote, the later row is asked first. So a forge stands below
-// any whose variables or host names it shares.
+// If two forges match one git remote, the later row is tried first. So a forge must be listed below
+// any forge whose variables or host names it shares.
 forges! {
     github::GitHub,
     gitlab::GitLab,
@@ -68,7 +68,7 @@ impl ForgeKind {
         Self::ALL.into_iter().find(|kind| kind.runbook() == runbook)
     }
 
-    /// The forge that a git remote's URL looks like, by its host or else by its form.
+    /// Guesses the forge from a git remote's URL: by its host, or else by the shape of its path.
     pub fn of_remote(url: &str) -> Option<Self> {
         let remote = GitRemote::parse(url)?;
         let hosts_it = |kind: &Self| {
@@ -120,7 +120,7 @@ impl ForgeKind {
         self.profile().marker_wrapper
     }
 
-    /// The project that `remote` is, if it is on `server`.
+    /// The project that `remote` points to, if it is on `server`.
     pub(crate) fn project_of(self, remote: &GitRemote, server: &str) -> Option<String> {
         self.forge().project_of(&remote.without_alias(self.profile()), server)
     }

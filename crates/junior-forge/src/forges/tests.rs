@@ -220,7 +220,7 @@ fn an_origin_that_gives_nothing_away_asks_for_the_url() {
     }
 }
 
-/// The API that a URL's requests go to, and the token that goes with them.
+/// The API URL and the token that requests for this pull request URL would use.
 fn route(url: &str, tokens: Variables, variables: Variables) -> String {
     let Account { api, token, .. } = with(&[tokens, variables].concat(), |given| {
         let address = Address::parse(url, given).unwrap();

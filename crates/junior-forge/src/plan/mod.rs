@@ -1,5 +1,5 @@
-//! What to post, edit and resolve so that a pull request shows a review. Nothing here talks to a
-//! forge, and a plan made after its own steps were taken is empty.
+//! Plans what to post, edit and resolve so that a pull request shows a review. Nothing here sends a
+//! request. Planning again after a plan was carried out gives an empty plan.
 
 mod progress;
 mod summary;
@@ -32,8 +32,9 @@ use threads::ThreadUpdates;
 /// The most findings of one review that get a thread.
 const MAX_INLINE: usize = 30;
 
-/// The steps, in the order in which they are taken. The summary comes last: it moves the point
-/// from which the next incremental review starts, so all else must be in place by then.
+/// The writes that publish a review, in the order in which they are made. The summary comes last,
+/// because it records where the next incremental review starts, so everything else must be posted
+/// by then.
 #[derive(Debug, Default)]
 pub(crate) struct PublishPlan<'a> {
     pub(crate) posts: Vec<Post>,
@@ -42,11 +43,11 @@ pub(crate) struct PublishPlan<'a> {
     pub(crate) comment: Option<Write<'a>>,
     /// How many findings had a thread already.
     pub(crate) repeated: usize,
-    /// How many are in no thread.
+    /// How many findings have no thread.
     pub(crate) unplaced: usize,
-    /// How many of the edits stand in for resolving.
+    /// How many of the edits mark a finding as fixed because its thread cannot be resolved.
     pub(crate) closed: usize,
-    /// A later commit's review has been published, so its summary stays.
+    /// Whether a review of a later commit has been published. If so, its summary is not replaced.
     pub(crate) is_superseded: bool,
     /// Whether the summary requests changes. Another run's findings can be the reason.
     pub(crate) blocks: bool,
@@ -60,18 +61,19 @@ pub(crate) struct Write<'a> {
     pub(crate) body: String,
 }
 
-/// What a forge's answers have shown while publishing.
+/// What the forge's responses have shown so far in this publish. The next plan takes it into
+/// account.
 #[derive(Debug, Default)]
 pub(crate) struct Learnt {
-    /// Findings that it took, though it may not list them yet.
+    /// The findings that the forge accepted, though it may not list them yet.
     pub(crate) posted: HashSet<usize>,
-    /// Findings whose position it refused.
+    /// The findings whose position the forge refused.
     pub(crate) refused: HashSet<usize>,
     pub(crate) has_no_places: bool,
     pub(crate) cannot_resolve: bool,
 }
 
-/// A review that is ready to be planned for, as often as the pull request is read.
+/// Makes the plans for publishing one review. It plans again each time the pull request is read.
 pub(crate) struct Planner<'a> {
     forge: ForgeKind,
     review: &'a Review,
@@ -105,7 +107,8 @@ impl<'a> Planner<'a> {
         Self { forge, review, footer, rules, locator, positions, numbers }
     }
 
-    /// `head` is the pull request's head now, which may be later than the one reviewed.
+    /// Plans the writes that `discussion` still needs. `head` is the pull request's current head,
+    /// which may be later than the reviewed commit.
     pub(crate) fn plan<'d>(
         &mut self,
         discussion: &'d Discussion,
@@ -157,8 +160,9 @@ impl<'a> Planner<'a> {
     ) -> Result<ReconciledReview> {
         let mut review = self.review.clone();
         verdict::weigh_once(&mut review);
-        // Code that is not in the reviewed commit may have come since, rather than gone. So a late
-        // publish closes nothing: with no coverage, every earlier finding stands.
+        // If the head has moved, code that is missing from the reviewed commit may have been added
+        // later, rather than removed. So nothing is closed: without coverage, every earlier finding
+        // stays open.
         let coverage = if is_current { None } else { review.coverage.take() };
         review.closed.retain(|_| is_current);
         reconcile_unseen(&mut review, &previous.history()?, &mut self.locator, &self.rules)?;
@@ -169,8 +173,8 @@ impl<'a> Planner<'a> {
         Ok(ReconciledReview { review, located, is_current })
     }
 
-    /// The open findings that get a new thread. Those that have one count towards the cap, or each
-    /// rerun would post thirty more.
+    /// Chooses the open findings that get a new thread. Findings that already have a thread count
+    /// towards `MAX_INLINE`, because otherwise each rerun would post that many more.
     fn new_threads(
         &mut self,
         ReconciledReview { review, located, .. }: &ReconciledReview,
@@ -220,7 +224,7 @@ impl<'a> Planner<'a> {
 }
 
 impl<'a> PublishPlan<'a> {
-    /// The plan for a comment of its own, which replaces the last one of that name.
+    /// Plans a standalone comment, which replaces junior's earlier comment with the same name.
     pub(crate) fn for_comment(
         forge: ForgeKind,
         discussion: &'a Discussion,

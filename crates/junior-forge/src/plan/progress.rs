@@ -1,5 +1,5 @@
-//! What the summary remembers so that it describes the whole pull request after any push: what is
-//! new, what earlier reviews said, and which issues are met.
+//! The state that lets the summary describe the whole pull request after any push: which findings
+//! are new, what earlier reviews said, and which linked issues are addressed.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,17 +13,17 @@ use super::{Planner, ReconciledReview};
 use crate::discussion::Discussion;
 use crate::marker::{Marker, SummaryState};
 
-/// How many findings are marked as new.
+/// The most findings that are marked as new.
 const MAX_NEW: usize = 100;
-/// How many earlier reviews' words are kept.
+/// The most summaries of earlier reviews that are kept.
 const MAX_EARLIER: usize = 4;
 
 pub(super) fn follows_a_push(planner: &Planner, before: &SummaryState) -> bool {
     before.follows_a_push || !(before.head.is_empty() || before.head == planner.locator.code.head)
 }
 
-/// The keys of the findings that are new at this commit, however often it is reviewed. In a first
-/// review all are, so none is marked.
+/// The keys of the findings that are new at this commit, including those from earlier reviews of
+/// the same commit. Empty for the first reviewed commit, where every finding is new.
 pub(super) fn new_keys(
     planner: &Planner,
     ReconciledReview { review, located, .. }: &ReconciledReview,
@@ -32,7 +32,8 @@ pub(super) fn new_keys(
     if !follows_a_push(planner, before) {
         return Vec::new();
     }
-    // The review as it was made is asked: by now each finding continues its own thread.
+    // Use the original review. In the reconciled one, a finding that was just posted continues its
+    // own thread, and so would not look new.
     let fresh = planner.review.comments.iter().filter(|finding| finding.continues.is_empty());
     let fresh: HashSet<_> = fresh.map(identity).collect();
     let is_fresh = |finding: &Finding| fresh.contains(&identity(finding));
@@ -89,8 +90,9 @@ pub(super) fn issue_rulings(planner: &Planner, before: &SummaryState) -> Vec<Iss
     rulings
 }
 
-/// The address of each finding's thread, under its key. Of two threads for one finding it is the
-/// older, which outlives the check for duplicates, unless its fault was fixed and has come back.
+/// The URL of each finding's thread, by the finding's key. If a finding has two threads, this picks
+/// the older, which is the one that the check for duplicates keeps. The exception is an older
+/// thread that was fixed before the fault came back.
 pub(super) fn links(discussion: &Discussion, before: &SummaryState) -> HashMap<String, String> {
     let ours = discussion.threads.iter().filter(|thread| discussion.is_mine(&thread.root));
     let mut threads: Vec<_> = (ours.filter(|thread| thread.draft_of.is_none()))

@@ -14,14 +14,14 @@ use crate::forges::ForgeKind;
 use crate::marker::{Marker, SummaryState};
 use crate::post::fit;
 
-/// How many fixed threads are remembered.
+/// The most fixed threads that are remembered.
 const MAX_FIXED: usize = 300;
-/// How many closed findings are listed.
+/// The most closed findings that are listed.
 const MAX_CLOSED: usize = 20;
-/// How many findings of low confidence are remembered, the most severe first.
+/// The most held-back findings that are remembered. The most severe are kept.
 const MAX_HELD_BACK: usize = 20;
 
-/// `before` is the state that the summary has now.
+/// Renders the summary comment with its marker. `before` is the state in the existing summary.
 pub(super) fn body(
     planner: &Planner,
     reconciled: &ReconciledReview,
@@ -58,7 +58,7 @@ pub(super) fn body(
     fit(&(render::pull_request_summary(&review, planner.footer, &facts) + &extent), &tail, forge)
 }
 
-/// Tells a finding from the others of its review.
+/// A value that identifies a finding within its review.
 pub(super) fn identity(finding: &Finding) -> (String, Option<u32>, String) {
     (finding.id.clone(), finding.line_number, finding.message.clone())
 }
@@ -79,7 +79,7 @@ fn state(
     fixed.sort_unstable();
     fixed.dedup();
     fixed.drain(..fixed.len().saturating_sub(MAX_FIXED));
-    // What a commit closed stays listed until the next commit, however often it is reviewed.
+    // Findings closed at a commit stay listed until the next commit, even if it is reviewed again.
     let mut closed = if before.head == code.head { before.closed.clone() } else { Vec::new() };
     closed.extend(review.closed.iter().cloned());
     let open: HashSet<&String> = review.all_findings().flat_map(|it| &it.continues).collect();
@@ -111,8 +111,8 @@ fn state(
     }
 }
 
-/// The findings that only the summary can remember, the most important first. Hidden ones are
-/// among them, so that a run with other filters still has them.
+/// The findings that have no thread and so must be stored in the summary, the most important first.
+/// Filtered findings are included, so that a run with other filters still has them.
 fn without_thread(
     ReconciledReview { review, located, .. }: &ReconciledReview,
     before: &SummaryState,
@@ -124,7 +124,7 @@ fn without_thread(
         .chain(review.dismissed.iter().map(|dismissed| Some(dismissed.kind)));
     let (mut kept, mut held_back) = (Vec::new(), Vec::new());
     for (index, (finding, kind)) in review.all_findings().zip(kinds).enumerate() {
-        // A finding that stands keeps its fingerprint, which may be of code that has changed.
+        // A carried-over finding keeps its stored fingerprint, even if that code has changed.
         let is_earlier = finding.source == Some(FindingSource::Earlier);
         let earlier =
             finding.continues.first().filter(|_| is_earlier).and_then(|it| by_key.get(it));
@@ -144,9 +144,9 @@ fn without_thread(
     kept
 }
 
-/// The marker gets a third of the comment. Messages are shortened to fit. If that is not enough,
-/// the earlier summaries and the issues go; then the baseline, so that the next review reads
-/// everything; and then the least findings.
+/// Encodes the summary's marker so that it takes at most a third of the comment. To make it fit,
+/// this first shortens the messages. Then it drops the earlier summaries and the issues, then the
+/// baseline (so the next review reads everything), and last the least important findings.
 fn tail(mut state: SummaryState, forge: ForgeKind) -> String {
     let mut length = MAX_STORED_MESSAGE;
     loop {

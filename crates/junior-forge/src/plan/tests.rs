@@ -1,4 +1,5 @@
-//! Plans, on a pull request that is only data. Each push adds one file, `a.py`, written as words.
+//! Tests of plans, on an in-memory pull request that adds one file, `a.py`. A test gives the file's
+//! text as words, and each word becomes a line.
 
 use std::fmt::Write as _;
 use std::sync::Arc;
@@ -25,7 +26,7 @@ impl Contents for Push {
     }
 }
 
-/// A forge that does whatever it is told.
+/// An in-memory pull request that accepts every write.
 struct Board {
     discussion: Discussion,
     push: Push,
@@ -73,7 +74,8 @@ impl Board {
         counts
     }
 
-    /// What a run makes of a model's answer. With `since`, it is incremental.
+    /// Turns a model's answer into a finished review, as a run does. With `since`, the review is
+    /// incremental.
     fn reviewed(&self, mut answer: Review, since: Option<&str>) -> Review {
         let (history, policy) = (self.discussion.history().unwrap(), Policy::default());
         let rules =
@@ -125,7 +127,7 @@ impl Board {
         &mut self.discussion.threads[id.to_string().parse::<usize>().unwrap()]
     }
 
-    /// What an incremental review that finds nothing comes to.
+    /// The result of an incremental review that finds nothing new.
     fn carried(&self) -> Review {
         let clean = Review { recommendation: Recommendation::Approve, ..Review::default() };
         self.reviewed(clean, Some("since"))
@@ -268,7 +270,7 @@ fn a_persons_own_comments_are_neither_capped_nor_resolved_nor_counted() {
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, ..crate::seeded() })]
 
-    /// `Board::publish` holds the property: whatever came before, one publish is enough.
+    /// The assertion is in `Board::publish`: after any history, a second publish writes nothing.
     #[test]
     fn publishing_twice_is_publishing_once(
         pushes in prop::collection::vec(

@@ -14,7 +14,8 @@ use crate::thread::Thread;
 pub(super) struct ThreadUpdates<'a> {
     /// The findings that have a thread.
     pub(super) threaded: HashSet<usize>,
-    /// Threads whose finding lives on with other code or another weight, and their new markers.
+    /// Threads whose finding is still open but has different code or weight, with their new
+    /// markers.
     pub(super) renewed: Vec<(&'a Thread, StoredFinding)>,
     pub(super) fixed: Vec<(&'a Thread, StoredFinding)>,
     /// Threads whose finding no longer counts, although its code was not fixed.

@@ -19,7 +19,7 @@ use crate::settings::ForgeSettings;
 use crate::site::SiteInputs;
 use crate::wrapper::has_marker;
 
-/// How one forge signs and words its webhooks.
+/// How one forge authenticates and formats its webhooks.
 pub(crate) trait ForgeWebhook: Sync {
     /// Whether the delivery proves that its sender knows `secret`.
     fn is_authentic(&self, delivery: WebhookDelivery, secret: &str) -> bool;
@@ -27,22 +27,22 @@ pub(crate) trait ForgeWebhook: Sync {
     /// The headers that may hold an id which stays the same on a redelivery, best first.
     fn id_headers(&self) -> &'static [&'static str];
 
-    /// `None` for an event that asks for no work.
+    /// Parses the delivery's event. Returns `None` for an event that needs no work.
     fn event(&self, delivery: WebhookDelivery) -> serde_json::Result<Option<PayloadEvent>>;
 
-    /// What stands before a payload's name for a repository in [`Address::project`].
+    /// The prefix that turns a payload's repository name into an [`Address::project`].
     fn project_prefix(&self, _given: SiteInputs) -> Result<String> {
         Ok(String::new())
     }
 
-    /// What an administrator does to make this forge send its webhooks to `url`, a step a line.
+    /// Instructions for an administrator to send this forge's webhooks to `url`, one step per line.
     fn instructions(&self, url: &str) -> String;
 }
 
 /// An HTTP request that claims to be a forge's webhook.
 #[derive(Clone, Copy)]
 pub struct WebhookDelivery<'a> {
-    /// Names are in lower case.
+    /// The request's headers, with their names in lower case.
     pub headers: &'a [(&'a str, &'a str)],
     pub body: &'a [u8],
 }
@@ -50,16 +50,16 @@ pub struct WebhookDelivery<'a> {
 /// What has happened to a pull request.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Trigger {
-    /// It was opened, pushed to or given another target. `head` may be abbreviated.
+    /// The pull request was opened, pushed to or given another target. `head` may be abbreviated.
     Changed {
         head: Option<String>,
     },
-    /// Its title, labels or draft state changed, so it may no longer be skipped.
+    /// The pull request's title, labels or draft state changed, so a skip rule may no longer apply.
     Relabelled,
     Commented,
 }
 
-/// An event as its payload words it.
+/// An event as read from a payload, before its repository's name is checked.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct PayloadEvent {
     pub(crate) project: String,
@@ -72,7 +72,7 @@ pub(crate) struct PayloadEvent {
 pub struct WebhookSource {
     pub forge: ForgeKind,
     pub server: String,
-    /// Where its REST API's paths begin.
+    /// The base URL of the server's REST API.
     pub api: String,
     pub has_token: bool,
     project_prefix: String,
@@ -81,7 +81,8 @@ pub struct WebhookSource {
 }
 
 impl WebhookSource {
-    /// `None` where the forge has no hosted service, and the settings name no server.
+    /// Finds the configured server for `forge`. Returns `None` if the forge has no hosted service
+    /// and the settings name no server.
     pub fn of(
         forge: ForgeKind,
         settings: &ForgeSettings,
@@ -113,7 +114,8 @@ impl WebhookSource {
         let Some(PayloadEvent { project, number, trigger }) = event else { return Ok(None) };
         let project = format!("{}{project}", self.project_prefix);
         let address = Address { forge: self.forge, server: self.server.clone(), project, number };
-        // A job is given the URL, so a name must not make that read as another pull request's.
+        // A job receives only the URL. Refuse a repository name that would make the URL parse as
+        // another pull request.
         let given = SiteInputs { settings: &self.settings, env: &self.env };
         if Address::parse(&address.url(), given).ok().as_ref() != Some(&address) {
             let name = excerpt(&address.to_string(), 100);
@@ -124,7 +126,7 @@ impl WebhookSource {
 }
 
 impl ForgeKind {
-    /// The forge that the last part of `/hooks/NAME` names. Case, `-` and `_` do not count.
+    /// The forge that `NAME` in `/hooks/NAME` stands for. Case, `-` and `_` are ignored.
     pub fn of_slug(name: &str) -> Option<Self> {
         let plain = |name: &str| name.replace(['-', '_'], "").to_lowercase();
         Self::ALL.into_iter().find(|kind| plain(kind.folder()) == plain(name))
@@ -140,13 +142,13 @@ impl ForgeKind {
         self.webhook().is_authentic(delivery, secret.expose())
     }
 
-    /// A name for the delivery that only a redelivery shares.
+    /// An id for the delivery. Only a redelivery of the same event has the same id.
     pub fn delivery_id(self, delivery: WebhookDelivery) -> String {
         let id = self.webhook().id_headers().iter().find_map(|name| delivery.header(name));
         Digest::new().part(self.folder()).part(id.unwrap_or_default()).part(delivery.body).hex()
     }
 
-    /// How to make the forge send its webhooks to a server at `base_url`, a step a line.
+    /// Instructions for sending the forge's webhooks to a server at `base_url`, one step per line.
     pub fn webhook_instructions(self, base_url: &str) -> String {
         let profile = self.profile();
         let (token, server) = (profile.token.variable(), profile.server.variable());
@@ -176,7 +178,7 @@ impl<'a> WebhookDelivery<'a> {
 }
 
 impl Trigger {
-    /// For a new comment. junior's own, which end with a marker, ask for nothing.
+    /// The trigger for a new comment. `None` if the comment ends with a marker, as junior's own do.
     pub(crate) fn for_comment(text: Option<&str>) -> Option<Self> {
         (!text.is_some_and(has_marker)).then_some(Self::Commented)
     }

@@ -1,4 +1,4 @@
-//! The proofs that several forges use for a webhook. Each is compared in constant time.
+//! Webhook signature checks that several forges share. All comparisons take constant time.
 
 use std::fmt::Write;
 

@@ -1,3 +1,5 @@
+//! Tests of each forge's webhook authentication and payloads.
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -39,7 +41,8 @@ fn event(forge: ForgeKind, name: &str, body: &[u8]) -> Result<Option<(Address, T
     source.event(WebhookDelivery { headers: &names.map(|header| (header, name)), body })
 }
 
-/// Checks the trigger of each `(event's name, fields)`, which are laid over `base`.
+/// Checks that each case, `(event name, fields, trigger)`, gives its trigger. The payload is `base`
+/// with the fields merged in.
 #[track_caller]
 fn check(forge: ForgeKind, base: &Value, name: &str, cases: &[(&str, Value, Option<Trigger>)]) {
     fn lay(base: &mut Value, over: &Value) {

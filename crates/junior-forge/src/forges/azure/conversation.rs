@@ -50,7 +50,7 @@ struct AccessControlEntry {
     extended_info: Option<EffectivePermissions>,
 }
 
-/// Bits, with those that come from groups and from the project.
+/// Bit sets of an account's permissions, including those inherited from groups and the project.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct EffectivePermissions {
@@ -71,7 +71,8 @@ impl ForgeConversation for Azure {
         Some("suggestion")
     }
 
-    /// The hosted service keeps identities on a host of its own.
+    /// Looks up the account's identity, and then its permission to push. The hosted service serves
+    /// identities from a separate host.
     fn access(&self, client: &ForgeClient, at: RequestRef, account: &str) -> ForgeResult<Access> {
         let api = &client.account.api;
         let identities = api.replacen("https://dev.azure.com/", "https://vssps.dev.azure.com/", 1);
@@ -136,7 +137,8 @@ impl ForgeConversation for Azure {
     }
 }
 
-/// A thread's first comment goes by the thread's id, and has its own in the handle.
+/// A comment's id within its thread. For the first comment that is in `Thread::handle`, because its
+/// `id` field holds the thread's id.
 fn id_in_thread(thread: &Thread, comment: &Comment) -> String {
     let is_first = (&comment.id, &comment.created_at) == (&thread.root.id, &thread.root.created_at);
     if is_first { thread.handle.clone() } else { comment.id.to_string() }

@@ -15,7 +15,7 @@ impl ForgeWebhook for Azure {
         basic_password(delivery).is_some_and(|password| is_same(password, secret))
     }
 
-    /// The event's id is in the body.
+    /// None: Azure DevOps puts the event's id in the body.
     fn id_headers(&self) -> &'static [&'static str] {
         &[]
     }
@@ -40,7 +40,8 @@ impl ForgeWebhook for Azure {
         Ok(trigger.map(|trigger| PayloadEvent { project, number: pull.pull_request_id, trigger }))
     }
 
-    /// A payload names its organization only in URLs, which are not read.
+    /// The configured organization. A payload names its organization only in URLs, which junior
+    /// does not read.
     fn project_prefix(&self, given: SiteInputs) -> Result<String> {
         let collection = configured_collection(given).ok_or_else(|| {
             Failure::usage("`AZURE_DEVOPS_URL` names no organization")

@@ -22,7 +22,7 @@ struct WorkItem {
     fields: WorkItemFields,
 }
 
-/// The long texts are HTML, which a model reads as it is.
+/// The fields of a work item. The long texts are HTML, which is passed to the model unconverted.
 #[derive(Deserialize)]
 struct WorkItemFields {
     #[serde(rename = "System.TeamProject")]

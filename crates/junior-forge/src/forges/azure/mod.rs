@@ -32,6 +32,7 @@ use site::split_project;
 /// The newest version that Azure DevOps Server 2020 knows.
 const VERSION: &str = "api-version=6.0";
 
+/// The Azure DevOps implementation of the forge traits.
 pub(super) struct Azure;
 
 impl Forge for Azure {
@@ -44,8 +45,8 @@ impl Forge for Azure {
         Ok(Some(client.get_as::<ConnectionData>("/_apis/connectionData")?.authenticated_user.id))
     }
 
-    /// The commits come from the last iteration. Those in the pull request itself are of its last
-    /// trial merge, which lags behind a push.
+    /// Takes the commits from the last iteration. The commits in the pull request's own fields are
+    /// those of its last trial merge, which lags behind a push.
     fn details(&self, client: &ForgeClient, at: RequestRef) -> ForgeResult<PullRequestDetails> {
         let (pull, (labels, iterations)) = client.pool.both(
             || client.get_as::<AzurePull>(&request(at, "")),
@@ -146,7 +147,7 @@ impl Forge for Azure {
             let mut thread = new_thread(body);
             thread["status"] = "active".into();
             thread["threadContext"] = lines(position);
-            // The same iteration twice stands for its diff against the merge base.
+            // Naming the same iteration twice selects its diff against the merge base.
             let mut context = json!({ "iterationContext": {
                 "firstComparingIteration": pin.diff_version,
                 "secondComparingIteration": pin.diff_version,
@@ -160,7 +161,7 @@ impl Forge for Azure {
         Ok(())
     }
 
-    /// It gets no status, since a policy may forbid merging while any thread is active.
+    /// Posts a thread with no status, because a policy may forbid merging while a thread is active.
     fn comment(&self, client: &ForgeClient, at: RequestRef, body: &str) -> ForgeResult<()> {
         client.write(Method::POST, &request(at, "/threads"), &new_thread(body)).map(drop)
     }
@@ -175,7 +176,7 @@ impl Forge for Azure {
         client.write(Method::PATCH, &own_path(at, thread), &json!({ "content": body })).map(drop)
     }
 
-    /// A thread goes with its last comment.
+    /// Deletes the comment. Azure DevOps removes a thread when its last comment is deleted.
     fn delete(&self, client: &ForgeClient, at: RequestRef, thread: &Thread) -> ForgeResult<()> {
         client.write(Method::DELETE, &own_path(at, thread), &Value::Null).map(drop)
     }
@@ -214,8 +215,8 @@ fn branch_of(reference: &str) -> String {
     reference.strip_prefix("refs/heads/").unwrap_or(reference).to_owned()
 }
 
-/// A fork is in the same collection. The address that the reply gives for it is not used, so that
-/// it cannot lead the token away.
+/// Builds a fork's clone URL, in the same collection as the pull request. The URL in the response
+/// is ignored, so that it cannot send the token to another server.
 fn fork_url(at: RequestRef, ForkSource { repository, .. }: &ForkSource) -> Option<String> {
     let [collection, own_project, _] = split_project(at.project);
     let project = repository.project.as_ref().map_or(own_project, |project| &project.name);
@@ -227,7 +228,8 @@ fn new_thread(body: &str) -> Value {
     json!({ "comments": [{ "parentCommentId": 0, "content": body, "commentType": "text" }] })
 }
 
-/// A suggestion replaces just the characters that its thread spans, so that is whole lines.
+/// The `threadContext` for `position`. It spans whole lines, because a suggestion replaces exactly
+/// the characters that its thread spans.
 fn lines(position: &Position) -> Value {
     let side = if position.last.kind == LineChange::Removed { "left" } else { "right" };
     json!({

@@ -1,22 +1,24 @@
-//! The replies of Azure DevOps, less the fields that are not read.
+//! The response types of Azure DevOps, with only the fields that junior reads.
 
 use serde::Deserialize;
 
 use crate::forge::CommitHash;
 use crate::thread::{Comment, Thread};
 
+/// The wrapper around every list in a response.
 #[derive(Deserialize)]
 pub(super) struct AzureList<T> {
     pub(super) value: Vec<T>,
 }
 
+/// The response that names the token's account.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ConnectionData {
     pub(super) authenticated_user: AzureIdentity,
 }
 
-/// Anybody can take any display name, so an account is known by its `id`.
+/// An account. It is identified by `id`, because anybody can take any display name.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct AzureIdentity {
@@ -28,7 +30,7 @@ pub(super) struct AzureIdentity {
 }
 
 impl AzureIdentity {
-    /// A descriptor starts with the kind of account: these are services and service principals.
+    /// Whether the account is a service or a service principal, as the descriptor's prefix shows.
     pub(super) fn is_bot(&self) -> bool {
         let kind = self.descriptor.as_ref().and_then(|it| it.split('.').next());
         matches!(kind, Some("svc" | "s2s" | "aadsp"))
@@ -112,6 +114,7 @@ impl ChangeEntry {
     }
 }
 
+/// A comment thread, on some lines or on the whole pull request.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct AzureThread {
@@ -125,7 +128,7 @@ pub(super) struct AzureThread {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct AzureComment {
-    /// Counted from one in each thread.
+    /// The comment's number within its thread, from 1.
     id: u64,
     author: Option<AzureIdentity>,
     /// `None` once it is deleted.
@@ -149,8 +152,9 @@ struct CommentPosition {
 }
 
 impl AzureThread {
-    /// The first comment goes by its thread's id, which alone is unique, and its own id becomes the
-    /// handle. What Azure DevOps wrote itself is left out.
+    /// Converts the thread, without system comments and deleted ones. Comment ids are unique only
+    /// within a thread, so the first comment takes the thread's id, and its own id goes in
+    /// `handle`.
     pub(super) fn into_thread(self) -> Option<Thread> {
         let is_said = |comment: &AzureComment| {
             comment.is_deleted != Some(true) && comment.comment_type.as_deref() != Some("system")
@@ -193,7 +197,7 @@ impl From<AzureComment> for Comment {
     }
 }
 
-/// The API begins each path with a slash.
+/// Removes the slash with which the API begins each path.
 fn relative(path: &str) -> String {
     path.trim_start_matches('/').to_owned()
 }

@@ -1,7 +1,8 @@
 //! The URLs, variables and tokens of Azure DevOps.
 //!
-//! The server is an origin alone. The project is `collection/project/repository`, with its spaces,
-//! where the collection is the organization, or on Azure DevOps Server a path such as `tfs/Main`.
+//! The server is only an origin, with no path. The project is `collection/project/repository`, not
+//! percent-encoded. The collection is the organization or, on Azure DevOps Server, a path such as
+//! `tfs/Main`.
 
 use junior_base::{Result, Secret};
 use junior_http::Response;
@@ -78,7 +79,7 @@ impl ForgeSite for Azure {
         Ok(split_collection(&url).map(|(server, _)| server))
     }
 
-    /// Without a token of the user's, the job's own is used, on the server that runs the job.
+    /// The user's token, or else the CI job's token if `server` is the server that runs the job.
     fn token(&self, given: SiteInputs, server: &str) -> Option<ForgeToken> {
         let jobs = given.env.get("SYSTEM_COLLECTIONURI").and_then(split_collection);
         let job = given.env.get(JOB_TOKEN).filter(|_| jobs.is_some_and(|(it, _)| it == server));
@@ -86,12 +87,13 @@ impl ForgeSite for Azure {
         // Pipelines leaves `$(name)` as it is where no such variable is defined.
         let is_set = |token: &ForgeToken| !token.secret.expose().starts_with("$(");
         let token = given.token(&PROFILE).filter(is_set).or(job.filter(is_set))?;
-        // A job's token and an Entra token are JWTs. A personal one has no dot, and is a password.
+        // Job tokens and Entra tokens are JWTs, and are sent as bearer tokens. A personal access
+        // token has no dot, and is sent as a password.
         let is_jwt = token.secret.expose().contains('.');
         Some(if is_jwt { token } else { token.api_user("").git_user("") })
     }
 
-    /// The collection that the setting names, if it is on `server`.
+    /// The URL of the configured collection if that is on `server`, and otherwise `server` itself.
     fn api(&self, given: SiteInputs, server: &str) -> String {
         let named = given.settings.text(SERVER.key).and_then(split_collection);
         let collection = named.filter(|(own, _)| own == server).map(|(_, path)| path);
@@ -105,7 +107,7 @@ impl ForgeSite for Azure {
     fn split_url(&self, origin: &str, path: &[&str], _: &str) -> Option<(String, String)> {
         let [before @ .., "_git", name] = path else { return None };
         let (server, mut parts) = without_old_host(origin, before);
-        // A repository that is named as its project is, may leave the project out.
+        // The URL may omit the project if the repository has the same name.
         let is_in_tfs = server != PUBLIC && parts.first().is_some_and(|first| first == "tfs");
         if parts.len() == 1 + usize::from(is_in_tfs) {
             parts.push(decoded(name));
@@ -149,12 +151,13 @@ impl ForgeSite for Azure {
         matches!(remote.segments()[..], [.., "_git", _])
     }
 
-    /// Pipelines also builds for other forges.
+    /// Checks the repository's provider, because Azure Pipelines also builds for other forges.
     fn is_ci(&self, given: SiteInputs) -> bool {
         given.env.get("BUILD_REPOSITORY_PROVIDER") == Some("TfsGit")
     }
 
-    /// The repository's address comes first, since the pipeline may belong to another project.
+    /// Prefers the repository's URL to the name variables, because the pipeline may belong to
+    /// another project than the repository.
     fn named_project(&self, given: SiteInputs) -> Result<Named<String>> {
         let (env, server) = (given.env, self.server(given)?.unwrap_or_default());
         let by_address =
@@ -181,7 +184,7 @@ pub(super) fn configured_collection(given: SiteInputs) -> Option<String> {
     (!collection.is_empty()).then_some(collection)
 }
 
-/// The collection, the project and the repository.
+/// Splits `project` into the collection, the project and the repository.
 pub(super) fn split_project(project: &str) -> [&str; 3] {
     let (rest, repository) = project.rsplit_once('/').unwrap_or_default();
     let (collection, project) = rest.rsplit_once('/').unwrap_or_default();
@@ -193,7 +196,7 @@ fn url_of(server: &str, path: &str) -> String {
     parts.fold(server.to_owned(), |url, part| format!("{url}/{}", encoded(part)))
 }
 
-/// The server and the collection in a collection's address.
+/// Splits a collection's URL into the server and the collection.
 fn split_collection(url: &str) -> Option<(String, String)> {
     let url = web_url(url).ok()?;
     let path: Vec<&str> = url.path().split('/').filter(|part| !part.is_empty()).collect();
@@ -201,7 +204,8 @@ fn split_collection(url: &str) -> Option<(String, String)> {
     Some((server, parts.join("/")))
 }
 
-/// `ORGANIZATION.visualstudio.com` is an older name of `dev.azure.com/ORGANIZATION`.
+/// Returns the server and the decoded path segments, with the older form
+/// `ORGANIZATION.visualstudio.com` rewritten to `dev.azure.com/ORGANIZATION`.
 fn without_old_host(origin: &str, path: &[&str]) -> (String, Vec<String>) {
     let old = origin.strip_prefix("https://").and_then(|it| it.strip_suffix(".visualstudio.com"));
     let path = old.and_then(|_| path.strip_prefix(&["DefaultCollection"])).unwrap_or(path);
@@ -209,7 +213,7 @@ fn without_old_host(origin: &str, path: &[&str]) -> (String, Vec<String>) {
     (if old.is_some() { PUBLIC } else { origin }.into(), parts)
 }
 
-/// A sign-in page comes with the status 203.
+/// Treats status 203 as 401, because Azure DevOps sends its sign-in page with 203.
 fn standard_status(response: &Response) -> u16 {
     if response.status == 203 { 401 } else { response.status }
 }

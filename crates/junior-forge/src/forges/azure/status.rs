@@ -9,7 +9,7 @@ use crate::error::ForgeResult;
 use crate::site::{ForgeSite, RequestRef};
 use crate::status::{CommitStatus, ForgeStatus, STATUS_NAME, StatusState};
 
-/// Before 7.0, statuses are a preview, and must be asked for as one.
+/// The API version for statuses, which are a preview feature before version 7.0.
 const VERSION: &str = "api-version=6.0-preview.1";
 
 impl ForgeStatus for Azure {

@@ -26,12 +26,14 @@ struct NumberedDataCenterPull {
 }
 
 impl ForgeConversation for Bitbucket {
-    /// A name with any character but letters and digits is put in quotes.
+    /// Includes the quoted form, which Bitbucket uses for a name with characters other than letters
+    /// and digits.
     fn mentions(&self, _: &ForgeClient, me: &str, _: &Discussion) -> Vec<String> {
         vec![format!("@{me}"), format!("@\"{me}\"")]
     }
 
-    /// The filter also matches a part of other people's names.
+    /// Searches the users who have write access for `account`. The search also matches parts of
+    /// names, so each result is compared with the whole name.
     fn access(&self, client: &ForgeClient, at: RequestRef, account: &str) -> ForgeResult<Access> {
         let (key, slug) = at.owner_and_name();
         let [key, slug, name] = [key, slug, account].map(encoded);

@@ -27,13 +27,15 @@ use replies::{
 const RANGES_SINCE: [u32; 2] = [9, 3];
 const ABOUT: &str = "/application-properties";
 
+/// The Bitbucket Data Center implementation of the forge traits.
 pub(super) struct Bitbucket;
 
-/// Its issues are in Jira.
+/// Bitbucket has no issue tracker. Its users keep their issues in Jira.
 impl ForgeIssues for Bitbucket {}
 
 impl Forge for Bitbucket {
-    /// No resource names the caller, but every answer does, in a header.
+    /// Reads the account from a header that every response has. No endpoint returns the current
+    /// user.
     fn identity(&self, client: &ForgeClient) -> ForgeResult<Option<String>> {
         Ok(Some(decoded(client.get(ABOUT)?.header("x-ausername").unwrap_or_default())))
     }
@@ -54,12 +56,14 @@ impl Forge for Bitbucket {
         Ok(open.values.into_iter().filter_map(DataCenterPull::unless_from_fork).collect())
     }
 
-    /// The ref moves, and a fork's commits arrive, when somebody looks at the changes.
+    /// Requests the pull request's changes. Bitbucket updates the ref, and fetches a fork's
+    /// commits, only when somebody does that.
     fn refresh_head_ref(&self, client: &ForgeClient, at: RequestRef) -> ForgeResult<()> {
         client.get(&(request(at) + "/changes?limit=1")).map(drop)
     }
 
-    /// Comments can be listed only file by file, so they are read from the activity, newest first.
+    /// Reads the comments from the activity feed, because the comments endpoint lists only one
+    /// file's comments at a time.
     fn threads(&self, client: &ForgeClient, at: RequestRef) -> ForgeResult<Vec<Thread>> {
         let activities = pages(0, |start| {
             let page: DataCenterPage<PullRequestActivity> =
@@ -81,7 +85,8 @@ impl Forge for Bitbucket {
         Ok(ReviewedCommits { has_ranges: version[..] >= RANGES_SINCE[..], ..reviewed })
     }
 
-    /// Without ranges, a suggestion would replace the last line alone.
+    /// Offers no suggestion for a range if the server has no multi-line comments, because the
+    /// suggestion would replace only the last line.
     fn suggestion_fence(&self, position: &Position, pin: &ReviewedCommits) -> Option<String> {
         (pin.has_ranges || !position.is_range()).then(|| "suggestion".into())
     }
@@ -126,7 +131,8 @@ impl Forge for Bitbucket {
         update(client, at, &thread.root, json!({ "text": body })).map(drop)
     }
 
-    /// A server from before threads could be resolved ignores the field.
+    /// Resolves the thread and checks the result, because an older server that cannot resolve
+    /// threads silently ignores the field.
     fn resolve(&self, client: &ForgeClient, at: RequestRef, thread: &Thread) -> ForgeResult<()> {
         let updated = update(client, at, &thread.root, json!({ "threadResolved": true }))?;
         if client.read::<DataCenterComment>(&updated)?.is_resolved() {

@@ -1,4 +1,4 @@
-//! The replies of Bitbucket Data Center, less the fields that are not read.
+//! The response types of Bitbucket Data Center, with only the fields that junior reads.
 
 use std::collections::HashSet;
 
@@ -8,6 +8,7 @@ use serde::Deserialize;
 use crate::forge::{CommitHash, OpenRequest, PullRequestDetails, PullRequestState};
 use crate::thread::{Comment, Thread};
 
+/// One page of a list.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct DataCenterPage<T> {
@@ -105,6 +106,7 @@ pub(super) enum PullRequestActivity {
     Other,
 }
 
+/// An entry in a pull request's history that is about a comment.
 #[derive(Deserialize)]
 #[serde(tag = "commentAction", rename_all = "UPPERCASE")]
 pub(super) enum CommentActivity {
@@ -126,6 +128,7 @@ pub(super) struct DeletedComment {
     id: u64,
 }
 
+/// A comment, with its replies nested in it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct DataCenterComment {
@@ -141,11 +144,12 @@ pub(super) struct DataCenterComment {
     thread_resolver: Option<DataCenterUser>,
     /// Who resolved it, if it was made a task.
     resolver: Option<DataCenterUser>,
-    /// The replies, each with its own.
+    /// The replies, each of which may have replies of its own.
     #[serde(default)]
     comments: Vec<DataCenterComment>,
 }
 
+/// The file and line that an inline comment is on.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CommentAnchor {
@@ -163,12 +167,14 @@ enum AnchorPath {
 }
 
 impl DataCenterComment {
-    /// A comment that was made a task is resolved by its state.
+    /// Whether the comment's thread is resolved. A comment that was made a task shows that in
+    /// `state`.
     pub(super) fn is_resolved(&self) -> bool {
         self.thread_resolved == Some(true) || self.state.as_deref() == Some("RESOLVED")
     }
 
-    /// A comment of an unfinished review is listed for its author alone.
+    /// Whether the comment is published. A pending review's comments are listed only for their
+    /// author.
     fn is_sent(&self) -> bool {
         self.state.as_deref() != Some("PENDING")
     }
@@ -218,7 +224,8 @@ impl From<DataCenterComment> for Comment {
     }
 }
 
-/// The threads that a history, newest first, leaves standing.
+/// Builds the threads from a pull request's activities, which come newest first. Deleted and
+/// unpublished comments are left out.
 pub(super) fn threads(activities: Vec<PullRequestActivity>) -> Vec<Thread> {
     let (mut passed, mut threads) = (HashSet::new(), Vec::new());
     for activity in activities {

@@ -83,7 +83,7 @@ impl ForgeSite for Bitbucket {
         format!("{server}/rest/api/latest")
     }
 
-    /// A person's own repositories are in a project called `~name`.
+    /// Also accepts a personal repository, whose project is called `~name`.
     fn split_url(&self, origin: &str, path: &[&str], _: &str) -> Option<(String, String)> {
         let (folder, project) = match path {
             [folder @ .., "projects", key, "repos", name] => (folder, format!("{key}/{name}")),
@@ -121,7 +121,8 @@ impl ForgeSite for Bitbucket {
         matches!(remote.segments()[..], [.., "scm", _, _])
     }
 
-    /// It has no CI of its own, so a job is known by the variable that its author has set.
+    /// Bitbucket Data Center has no CI of its own, so a run counts as a CI job if the server and
+    /// the pull request's number are both set.
     fn is_ci(&self, given: SiteInputs) -> bool {
         given.settings.number(NUMBER.key).is_some() && given.settings.text(SERVER.key).is_some()
     }
@@ -137,7 +138,7 @@ impl ForgeSite for Bitbucket {
     }
 }
 
-/// Bitbucket answers 401 to a known user who lacks a permission.
+/// Treats 401 as 403 if the user is signed in, because Bitbucket uses 401 for a missing permission.
 fn standard_status(response: &Response) -> u16 {
     let is_known = response.header("x-ausername").is_some();
     if response.status == 401 && is_known { 403 } else { response.status }

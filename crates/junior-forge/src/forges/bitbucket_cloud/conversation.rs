@@ -15,7 +15,7 @@ use crate::site::RequestRef;
 use crate::thread::Thread;
 use crate::urls::encoded;
 
-/// The highest permission that an account has, through a group or not.
+/// An account's highest permission on a repository, whether granted directly or through a group.
 #[derive(Deserialize)]
 struct RepositoryPermission {
     permission: String,
@@ -28,8 +28,8 @@ struct NumberedCloudPull {
 }
 
 impl ForgeConversation for BitbucketCloud {
-    /// A mention holds the account's Atlassian id. An access token may not ask for that, but its
-    /// comments show it.
+    /// A mention contains the account's Atlassian id. An access token may not request its own id,
+    /// so the id is taken from one of its comments if possible.
     fn mentions(&self, client: &ForgeClient, me: &str, discussion: &Discussion) -> Vec<String> {
         let mut comments = discussion.threads.iter().flat_map(Thread::comments);
         let own = comments.find(|comment| discussion.is_mine(comment));
@@ -38,7 +38,7 @@ impl ForgeConversation for BitbucketCloud {
         id.map(|id| format!("@{{{id}}}")).into_iter().chain([format!("@{me}")]).collect()
     }
 
-    /// Only an administrator may ask.
+    /// Reads the repository's permissions, which only an administrator's token may do.
     fn access(&self, client: &ForgeClient, at: RequestRef, account: &str) -> ForgeResult<Access> {
         let (workspace, name) = at.owner_and_name();
         let filter = encoded(&format!("user.uuid={}", json!(account)));

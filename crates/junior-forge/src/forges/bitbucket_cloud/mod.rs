@@ -1,4 +1,4 @@
-//! Bitbucket Cloud. It keeps no ref for a pull request, and gives commits by their first digits.
+//! Bitbucket Cloud. It keeps no git ref for a pull request, and it abbreviates commit hashes.
 
 mod conversation;
 mod hook;
@@ -25,13 +25,14 @@ use replies::{CloudAccount, CloudComment, CloudCommit, CloudEndpoint, CloudPage,
 
 const DRAFT: &str = "This draft only tells the reviewer its own account, and is deleted at once.";
 
+/// The Bitbucket Cloud implementation of the forge traits.
 pub(super) struct BitbucketCloud;
 
-/// Its issues are in Jira.
+/// On Bitbucket Cloud, junior reads issues only from Jira.
 impl ForgeIssues for BitbucketCloud {}
 
 impl Forge for BitbucketCloud {
-    /// An access token has an account, but may not ask for it.
+    /// Returns `None` for an access token, which has an account but may not request `/user`.
     fn identity(&self, client: &ForgeClient) -> ForgeResult<Option<String>> {
         match client.get_as::<CloudAccount>("/user") {
             Err(error) if error.is_forbidden() => Ok(None),
@@ -41,7 +42,7 @@ impl Forge for BitbucketCloud {
 
     fn identity_from_draft(&self, client: &ForgeClient, at: RequestRef) -> ForgeResult<String> {
         let draft = json!({ "content": { "raw": DRAFT }, "pending": true });
-        // Nobody else sees a draft, so a second one does no harm, nor does one that stays.
+        // Nobody else can see a draft, so it is harmless if a retry posts two or the delete fails.
         let draft: CloudComment = client
             .with_retries(|| client.read(&client.write(Method::POST, &comments(at), &draft)?))?;
         let path = format!("{}/{}", comments(at), draft.id);
@@ -65,7 +66,8 @@ impl Forge for BitbucketCloud {
             "DECLINED" | "SUPERSEDED" => PullRequestState::Closed,
             _ => PullRequestState::Open,
         };
-        // The target's tip serves until it holds the head itself.
+        // Until the merge, the change can be compared with the target's tip. After it, the tip
+        // contains the head, so the target commit that the pull request recorded is used.
         let is_merged = state == PullRequestState::Merged;
         let target = is_merged.then(|| whole_hash(client, at.project, destination)).transpose()?;
         let author = pull.author.unwrap_or_default();
@@ -125,7 +127,8 @@ impl Forge for BitbucketCloud {
         ))
     }
 
-    /// It is not documented what a suggestion on a range replaces, so a range gets plain code.
+    /// Offers a suggestion only on a single line. Bitbucket does not document what a suggestion on
+    /// a range replaces.
     fn suggestion_fence(&self, position: &Position, _: &ReviewedCommits) -> Option<String> {
         (!position.is_range()).then(|| "suggestion".into())
     }
@@ -138,7 +141,7 @@ impl Forge for BitbucketCloud {
         inline: &[InlineComment],
     ) -> ForgeResult<()> {
         for InlineComment { position, body } in inline {
-            // Given both sides, Bitbucket would drop the new one.
+            // Send only one side's line. If it gets both, Bitbucket drops the new side's.
             let side = if position.last.kind == LineChange::Removed { "from" } else { "to" };
             let mut anchor = json!({ "path": position.path, side: position.last.number() });
             if position.is_range() {
@@ -169,7 +172,7 @@ impl Forge for BitbucketCloud {
         client.write(Method::DELETE, &own_path(at, thread), &Value::Null).map(drop)
     }
 
-    /// A conflict means that it is resolved already.
+    /// Treats a conflict as success, because it means that the thread is already resolved.
     fn resolve(&self, client: &ForgeClient, at: RequestRef, thread: &Thread) -> ForgeResult<()> {
         match client.write(Method::POST, &(own_path(at, thread) + "/resolve"), &Value::Null) {
             Err(error) if error.cause != ForgeErrorKind::Conflict => Err(error),
@@ -194,7 +197,8 @@ fn whole_hash(client: &ForgeClient, project: &str, end: &CloudEndpoint) -> Forge
     let short = &end.commit.as_ref().ok_or_else(|| client.unexpected("a commit"))?.hash;
     let path = format!("/repositories/{project}/commit/{}", encoded(short));
     let whole = client.get_as::<CloudCommit>(&path)?.hash.0;
-    // The same path takes a branch's name, which anybody who can push may choose.
+    // The endpoint also accepts a branch name, and anybody who can push could name a branch after
+    // the short hash.
     if whole.starts_with(short) {
         Ok(whole)
     } else {
@@ -202,7 +206,7 @@ fn whole_hash(client: &ForgeClient, project: &str, end: &CloudEndpoint) -> Forge
     }
 }
 
-/// `path` has a query already.
+/// Reads every page of a list. `path` must already have a query string.
 fn list<T: DeserializeOwned>(client: &ForgeClient, path: &str) -> ForgeResult<Vec<T>> {
     pages(1, |number| {
         let page: CloudPage<T> = client.get_as(&format!("{path}&page={number}"))?;

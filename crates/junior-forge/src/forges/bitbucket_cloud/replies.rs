@@ -1,4 +1,4 @@
-//! The replies of Bitbucket Cloud, less the fields that are not read.
+//! The response types of Bitbucket Cloud, with only the fields that junior reads.
 
 use std::collections::HashMap;
 
@@ -7,14 +7,15 @@ use serde::Deserialize;
 use crate::forge::CommitHash;
 use crate::thread::{Comment, Thread};
 
+/// One page of a list.
 #[derive(Deserialize)]
 pub(super) struct CloudPage<T> {
     pub(super) values: Vec<T>,
-    /// The next page's address, which only tells that there is one.
+    /// The next page's URL. It is never followed, and only shows that there is another page.
     pub(super) next: Option<String>,
 }
 
-/// Anybody can take any display name, so an account is known by its `uuid`.
+/// An account. It is identified by `uuid`, because anybody can take any display name.
 #[derive(Deserialize)]
 pub(super) struct CloudAccount {
     /// `None` once the account is deleted.
@@ -48,7 +49,7 @@ pub(super) struct PullAuthor {
     pub(super) kind: Option<String>,
 }
 
-/// One end of a pull request.
+/// The source or the destination of a pull request.
 #[derive(Deserialize)]
 pub(super) struct CloudEndpoint {
     pub(super) branch: CloudBranch,
@@ -84,6 +85,7 @@ struct CloudRepository {
     full_name: String,
 }
 
+/// A comment or a reply. The API lists both in one flat list.
 #[derive(Deserialize)]
 pub(super) struct CloudComment {
     pub(super) id: u64,
@@ -91,7 +93,7 @@ pub(super) struct CloudComment {
     content: CloudContent,
     created_on: String,
     deleted: bool,
-    /// It is part of an unfinished review, which only its author can see.
+    /// Whether the comment is part of a pending review, which only its author can see.
     pending: Option<bool>,
     parent: Option<ParentComment>,
     inline: Option<CloudAnchor>,
@@ -118,7 +120,7 @@ struct CloudAnchor {
     outdated: Option<bool>,
 }
 
-/// A list of comments may give this as `{}`.
+/// Marks a thread as resolved. In a list of comments it may be `{}`, with no user.
 #[derive(Deserialize)]
 struct Resolution {
     user: Option<CloudAccount>,

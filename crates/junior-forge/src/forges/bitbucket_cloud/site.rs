@@ -62,7 +62,8 @@ impl ForgeSite for BitbucketCloud {
         &PROFILE
     }
 
-    /// An access token is refused as a password, and a person's API token is sent as one.
+    /// Sends a person's API token as a password, and an access token as a bearer token, because the
+    /// API refuses an access token as a password.
     fn token(&self, given: SiteInputs, _: &str) -> Option<ForgeToken> {
         let token = given.token(&PROFILE)?;
         Some(match given.settings.text(EMAIL.key) {

@@ -40,8 +40,9 @@ impl ForgeConversation for Gitea {
         true
     }
 
-    /// A finding starts a thread. Any other comment joins the newest thread on its line, and
-    /// before that one that has a comment in the same review, where Gitea's page puts a reply.
+    /// Groups inline comments into threads. Each finding starts a thread. Any other comment joins a
+    /// thread on its line: the one with a comment in the same review, which is where Gitea's page
+    /// puts a reply, or else the newest.
     fn conversations(&self, mut threads: Vec<Thread>) -> Vec<Thread> {
         threads.sort_by(|one, other| one.root.id.cmp(&other.root.id));
         let (mut joined, mut newest) = (Vec::<Thread>::new(), HashMap::<_, usize>::new());
@@ -60,7 +61,8 @@ impl ForgeConversation for Gitea {
         joined
     }
 
-    /// Only an administrator of the repository may ask about another account.
+    /// Asks for the account's permission. Only a repository administrator may do that, so for other
+    /// tokens the access is inferred from the assignees and teams.
     fn access(&self, client: &ForgeClient, at: RequestRef, account: &str) -> ForgeResult<Access> {
         match collaborator_access(client, at, account) {
             Err(error) if error.is_forbidden() => access_by_lists(client, at, account),
@@ -72,7 +74,8 @@ impl ForgeConversation for Gitea {
         add_eyes(client, at, "issues", to)
     }
 
-    /// Before 1.27 there is no path for a reply, and a new review's comment joins the thread.
+    /// Gitea before 1.27 has no endpoint for replies. There, this posts a new review with a comment
+    /// on the same line, which joins the thread.
     fn reply(
         &self,
         client: &ForgeClient,
@@ -113,15 +116,16 @@ impl ForgeConversation for Gitea {
     }
 }
 
-/// Everybody with write access can be assigned. So can the members of an organization's teams that
-/// may only read, so where there is such a team, only a seat in a team that may write is proof.
+/// Infers an account's access from the repository's assignees and teams. Everybody with write
+/// access is an assignee, but so are the members of read-only teams. If there is such a team, only
+/// membership of a team that may write proves write access.
 fn access_by_lists(client: &ForgeClient, at: RequestRef, account: &str) -> ForgeResult<Access> {
     let assignees: Vec<GitHubUser> = client.get_as(&format!("/repos/{}/assignees", at.project))?;
     if !assignees.iter().any(|user| user.login.eq_ignore_ascii_case(account)) {
         return Ok(Access::Read);
     }
     let teams: Vec<GiteaTeam> = match client.get_as(&format!("/repos/{}/teams", at.project)) {
-        // The repository is a person's.
+        // The repository belongs to a person, so it has no teams.
         Err(error) if error.cause == ForgeErrorKind::Missing => Vec::new(),
         teams => teams?,
     };

@@ -1,4 +1,5 @@
-//! Gitea and Forgejo. They check no position, so a wrong one would be stored and never shown.
+//! Gitea and Forgejo. They do not validate an inline comment's position: a comment with a wrong
+//! position is stored and never shown.
 
 mod conversation;
 mod hook;
@@ -29,9 +30,11 @@ use crate::site::RequestRef;
 use crate::thread::{BATCH_BODY, CommentId, Thread};
 use crate::wrapper::has_marker;
 
-/// How long a pending review of ours may be one that is just being sent.
+/// How long to wait for a pending review of junior's to be submitted, in case a concurrent run is
+/// still sending it.
 const TIME_TO_SUBMIT: Duration = Duration::from_secs(3);
 
+/// The Gitea and Forgejo implementation of the forge traits.
 pub(super) struct Gitea;
 
 #[derive(Deserialize)]
@@ -60,7 +63,8 @@ struct GiteaInlineComment {
     /// The line on the old side, or zero.
     original_position: u32,
     resolver: Option<GitHubUser>,
-    /// On the public address, which a runner inside the network may not be using.
+    /// The comment's URL on the server's public address. A runner inside the network may reach the
+    /// server at another address.
     html_url: Option<String>,
 }
 
@@ -73,7 +77,7 @@ impl Forge for Gitea {
         let GiteaPull { pull, merge_base } = client.get_as(&pull(at))?;
         let mut details = PullRequestDetails::from(pull);
         if details.state == PullRequestState::Merged {
-            // The target's tip now holds the head.
+            // The target's tip now contains the head, so compare with the merge base instead.
             details.target = CommitHash::if_whole(merge_base);
         }
         Ok(details)
@@ -104,8 +108,9 @@ impl Forge for Gitea {
         Ok(general.chain(in_reviews?.into_iter().flatten()).collect())
     }
 
-    /// A new review absorbs the account's unsent one. One of ours is what a failed request left
-    /// behind, and is removed; a person's drafts are not ours to send or to remove.
+    /// Checks for a pending review, because Gitea would merge it into the new one. A pending review
+    /// of junior's was left by a failed request, and is deleted. If it holds a person's drafts, no
+    /// inline comments are posted, so that the drafts are neither sent nor lost.
     fn pin(
         &self,
         client: &ForgeClient,
@@ -129,8 +134,8 @@ impl Forge for Gitea {
         if unsent.is_empty() {
             return Ok(reviewed);
         }
-        // Gitea also keeps a review pending while it takes in its comments, so this one may be that
-        // of a run beside ours.
+        // Gitea also marks a review as pending while it stores the comments, so this review may
+        // belong to a concurrent run. Wait, and check again.
         client.hooks.cancel.sleep(TIME_TO_SUBMIT)?;
         let pending = reviews(client, at)?.into_iter().filter(|it| it.review.is_pending());
         let pending: BTreeSet<CommentId> = pending.map(|it| it.review.id.into()).collect();
@@ -169,7 +174,7 @@ impl Forge for Gitea {
         client.write(Method::POST, &(pull(at) + "/reviews"), &review).map(drop)
     }
 
-    /// A review that is left with no comment goes too.
+    /// Deletes the comment, and also its review if that has no other comments.
     fn delete(&self, client: &ForgeClient, at: RequestRef, thread: &Thread) -> ForgeResult<()> {
         let path = format!("/repos/{}/issues/comments/{}", at.project, thread.root.id);
         client.write(Method::DELETE, &path, &Value::Null)?;
@@ -198,15 +203,15 @@ impl Forge for Gitea {
         client.write(Method::PATCH, &path, &json!({ "body": body })).map(drop)
     }
 
-    /// There is no such path before Gitea 1.26.
+    /// The endpoint exists only in Gitea 1.26 and later.
     fn resolve(&self, client: &ForgeClient, at: RequestRef, thread: &Thread) -> ForgeResult<()> {
         let path = format!("/repos/{}/pulls/comments/{}/resolve", at.project, thread.root.id);
         client.write(Method::POST, &path, &Value::Null).map(drop)
     }
 }
 
-/// A server may give smaller pages than were asked for, and leaves other people's drafts out of a
-/// page but not out of the count.
+/// Lists the pull request's reviews. A short page is not always the last: a server may limit the
+/// page size, and it omits other people's pending reviews from a page but counts them in the total.
 fn reviews(client: &ForgeClient, at: RequestRef) -> ForgeResult<Vec<GiteaReview>> {
     const PAGE: usize = 50;
     let mut seen = 0;
@@ -224,8 +229,8 @@ fn reviews(client: &ForgeClient, at: RequestRef) -> ForgeResult<Vec<GiteaReview>
     })
 }
 
-/// A review's own text and its inline comments. Those on one line are one conversation, which is
-/// resolved as a whole but says so only on its first comment.
+/// Converts a review's own text and its inline comments to threads. Gitea resolves all the comments
+/// on one line together, but reports that only on the first of them.
 fn review_threads(
     client: &ForgeClient,
     at: RequestRef,
@@ -238,7 +243,7 @@ fn review_threads(
     }
     let path = format!("{}/reviews/{}/comments", pull(at), review.id);
     let mut comments: Vec<GiteaInlineComment> = match client.get_as(&path) {
-        // It was deleted since it was listed.
+        // The review was deleted after it was listed.
         Err(error) if error.cause == ForgeErrorKind::Missing => return Ok(Vec::new()),
         comments => comments?,
     };
@@ -250,7 +255,7 @@ fn review_threads(
     }
     for inline in comments {
         let place = place(&inline);
-        // Resolving it would dismiss the other finding on its line too.
+        // With two findings on one line, resolving one thread would resolve the other too.
         let is_locked_open = findings.get(&place).is_some_and(|&count| count > 1);
         let own = inline.resolver.map(|user| user.login);
         let first = first_resolvers.entry(place).or_insert_with(|| own.clone());
@@ -271,8 +276,9 @@ fn review_threads(
     Ok(threads)
 }
 
-/// There are no ranges: a comment goes on the last line, and Gitea shows the lines above it. The
-/// Files Changed tab looks comments up by a file's new path, even those on a removed line.
+/// The JSON for an inline comment. Gitea has no ranges, so the comment goes on the last line, and
+/// Gitea shows the lines above it. The path is always the new one, even for a removed line, because
+/// the Files Changed tab looks comments up by that path.
 fn inline(InlineComment { position, body }: &InlineComment) -> Value {
     let side =
         if position.last.kind == LineChange::Removed { "old_position" } else { "new_position" };

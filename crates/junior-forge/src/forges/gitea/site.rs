@@ -71,7 +71,7 @@ impl ForgeSite for Gitea {
         named.map(|url| read_server(url, &PROFILE)).transpose()
     }
 
-    /// Without a token of the user's, the job's own is used, on the server that runs the job.
+    /// The user's token, or else the CI job's token if `server` is the server that runs the job.
     fn token(&self, given: SiteInputs, server: &str) -> Option<ForgeToken> {
         let is_jobs_server = runners_server(given).is_some_and(|url| is_server(url, server));
         let token = given.token(&PROFILE).or(actions_token(given).filter(|_| is_jobs_server))?;

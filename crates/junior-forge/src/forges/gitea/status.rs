@@ -1,4 +1,4 @@
-//! Gitea's commit statuses, which are GitHub's.
+//! Gitea's commit statuses, which use the same API as GitHub's.
 
 use super::Gitea;
 use crate::client::ForgeClient;

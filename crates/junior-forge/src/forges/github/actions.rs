@@ -1,4 +1,4 @@
-//! The Actions runner: the event that it hands to a job, and the job's own page.
+//! GitHub Actions: the event file that the runner gives a job, the job summary and annotations.
 
 use std::fmt::Write;
 use std::io::Read;

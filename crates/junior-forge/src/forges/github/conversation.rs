@@ -15,7 +15,8 @@ use crate::forge::PullRequestSnapshot;
 use crate::site::RequestRef;
 use crate::urls::encoded;
 
-/// The role `maintain` is given as `write`, and `triage` as `read`.
+/// An account's permission on a repository. GitHub reports the role `maintain` as `write`, and
+/// `triage` as `read`.
 #[derive(Deserialize)]
 struct CollaboratorPermission {
     permission: String,
@@ -90,7 +91,8 @@ pub(in crate::forges) fn collaborator_access(
     Ok(Access::of(matches!(&*permission, "write" | "admin" | "owner")))
 }
 
-/// `list` is the part of the API that has the comment. The text of a review takes no reaction.
+/// Adds the "eyes" reaction to a comment. `list` is `pulls` or `issues`, whichever endpoint has the
+/// comment. Does nothing for a review's own text, which cannot take reactions.
 pub(in crate::forges) fn add_eyes(
     client: &ForgeClient,
     at: RequestRef,
@@ -104,7 +106,7 @@ pub(in crate::forges) fn add_eyes(
     client.write(Method::POST, &path, &json!({ "content": "eyes" })).map(drop)
 }
 
-/// Only a thread's first comment can be replied to.
+/// Posts a reply to the thread's first comment, the only one that the API accepts replies to.
 pub(in crate::forges) fn reply_in_thread(
     client: &ForgeClient,
     at: RequestRef,

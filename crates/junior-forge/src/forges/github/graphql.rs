@@ -1,4 +1,4 @@
-//! What GitHub offers through GraphQL alone.
+//! The GitHub calls that exist only in its GraphQL API.
 
 use std::collections::HashMap;
 
@@ -29,7 +29,7 @@ const RESOLVE: &str =
 
 const TRANSIENT_FAULTS: [&str; 2] = ["Something went wrong", "respond to your request in time"];
 
-/// What REST does not say about a thread.
+/// The state of a review thread, which the REST API does not give.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ReviewThread {
@@ -91,7 +91,8 @@ struct GraphqlData<T> {
     data: T,
 }
 
-/// Read first, since `data` is partly or wholly null beside an error.
+/// The errors in a GraphQL response. They are parsed first, because after an error `data` is partly
+/// or wholly null.
 #[derive(Deserialize)]
 struct GraphqlErrors {
     errors: Option<Vec<GraphqlError>>,
@@ -108,7 +109,8 @@ pub(super) fn viewer(client: &ForgeClient) -> ForgeResult<String> {
     Ok(data.viewer.login)
 }
 
-/// Each thread's state, under its first comment's node id. GraphQL is closed to those with no token.
+/// Each thread's state, keyed by its first comment's node id. Empty if there is no token, because
+/// GraphQL requires one.
 pub(super) fn thread_states(
     client: &ForgeClient,
     at: RequestRef,
@@ -132,7 +134,7 @@ pub(super) fn resolve(client: &ForgeClient, thread: &str) -> ForgeResult<()> {
     send::<IgnoredAny>(client, RESOLVE, &json!({ "thread": thread })).map(drop)
 }
 
-/// GraphQL reports its failures in a 200.
+/// Sends a GraphQL request and checks the body for errors, which GraphQL reports with status 200.
 pub(super) fn send<T: DeserializeOwned>(
     client: &ForgeClient,
     query: &str,
@@ -152,7 +154,8 @@ pub(super) fn send<T: DeserializeOwned>(
         ForgeError::new(cause, failure.hint("try again later"))
     };
     let kind = error.kind.as_deref().unwrap_or_default();
-    // A secondary rate limit and a fault of the server have no type, and only their words tell.
+    // A secondary rate limit and a server fault have no `type`, so they are recognised by their
+    // text.
     Err(if kind.starts_with("RATE_LIMIT") || speaks_of_a_rate_limit(&said) {
         ForgeError::rate_limit(&response, account, &said)
     } else if matches!(kind, "FORBIDDEN" | "INSUFFICIENT_SCOPES") {

@@ -35,7 +35,7 @@ impl ForgeWebhook for GitHub {
     }
 }
 
-/// The fields that are read of any event about a pull request.
+/// The fields that junior reads from any event about a pull request.
 #[derive(Deserialize)]
 pub(in crate::forges) struct GitHubPayload {
     #[serde(default)]
@@ -44,7 +44,7 @@ pub(in crate::forges) struct GitHubPayload {
     number: Option<u64>,
     pull_request: Option<GitHubHookPull>,
     issue: Option<PayloadIssue>,
-    /// Gitea's word that the issue is a pull request.
+    /// Set by Gitea if the issue is a pull request.
     #[serde(default)]
     is_pull: bool,
     changes: Option<EditedFields>,
@@ -84,7 +84,7 @@ struct EditedFields {
 
 #[derive(Deserialize)]
 struct GitHubHookComment {
-    /// In Gitea's reviews it is `content`.
+    /// The comment's text, which Gitea's review events call `content`.
     #[serde(alias = "content")]
     body: Option<String>,
 }

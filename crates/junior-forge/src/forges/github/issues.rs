@@ -37,7 +37,7 @@ struct LinkingPull {
 
 #[derive(Deserialize)]
 struct LinkedIssues {
-    /// `None` for one that the token may not see.
+    /// An entry is `None` if the token may not see that issue.
     nodes: Vec<Option<LinkedIssue>>,
 }
 
@@ -58,12 +58,13 @@ struct GitHubIssue {
     title: String,
     body: Option<String>,
     html_url: Option<String>,
-    /// The same path also gives pull requests.
+    /// Present if the number belongs to a pull request, which the issues endpoint also returns.
     pull_request: Option<IgnoredAny>,
 }
 
 impl ForgeIssues for GitHub {
-    /// GitHub's own list has those of the description only if the target is the default branch.
+    /// Combines GitHub's list of linked issues with those that the description closes. GitHub's
+    /// list includes the latter only if the target is the default branch.
     fn closed_issues(
         &self,
         client: &ForgeClient,
@@ -80,7 +81,8 @@ impl ForgeIssues for GitHub {
     }
 }
 
-/// GraphQL is closed to those with no token.
+/// The numbers of the linked issues in this repository. Empty if there is no token, because GraphQL
+/// requires one.
 fn linked_numbers(client: &ForgeClient, at: RequestRef) -> ForgeResult<Vec<u64>> {
     if client.account.token.is_none() {
         return Ok(Vec::new());
@@ -93,7 +95,7 @@ fn linked_numbers(client: &ForgeClient, at: RequestRef) -> ForgeResult<Vec<u64>>
     Ok(own.map(|issue| issue.number).collect())
 }
 
-/// Gitea takes the same requests.
+/// Reads the issues with these numbers, and leaves out pull requests. Also used for Gitea.
 pub(in crate::forges) fn read_issues(
     client: &ForgeClient,
     at: RequestRef,
@@ -104,7 +106,7 @@ pub(in crate::forges) fn read_issues(
         let id = format!("#{number}");
         let read = client.get_as::<GitHubIssue>(&format!("/repos/{}/issues/{number}", at.project));
         let issue = |GitHubIssue { title, body, html_url: url, pull_request }| {
-            // An issue that was transferred is answered from its new repository.
+            // For a transferred issue, the response comes from its new repository.
             if url.as_ref().is_some_and(|url| !url.to_lowercase().contains(&own_pages)) {
                 return pull_request.is_none().then(|| Issue::unread(id.clone(), ELSEWHERE));
             }

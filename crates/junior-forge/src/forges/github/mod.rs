@@ -24,16 +24,18 @@ use crate::thread::{BATCH_BODY, Thread};
 use crate::urls::encoded;
 use replies::{GitHubComment, GitHubInlineComment, GitHubListedPull, GitHubPull, GitHubReview};
 
+/// The GitHub implementation of the forge traits.
 pub(super) struct GitHub;
 
 impl Forge for GitHub {
-    /// `GET /user` is closed to the tokens of Actions and of apps; this is open to all.
+    /// Uses GraphQL, which every token may call. Actions and app tokens may not call `GET /user`.
     fn identity(&self, client: &ForgeClient) -> ForgeResult<Option<String>> {
         graphql::viewer(client).map(Some)
     }
 
-    /// Only a classic token lists scopes; an app's may send the header empty. The API's root is
-    /// asked, since an Enterprise Server with no rate limits has no `/rate_limit`.
+    /// Reads the scopes from a response header. Only a classic token lists them, so an empty header
+    /// passes. The request goes to the API's root, because an Enterprise Server without rate limits
+    /// has no `/rate_limit`.
     fn check_scopes(&self, client: &ForgeClient) -> ForgeResult<()> {
         let response = client.get("/").ok();
         let scopes = response.as_ref().and_then(|response| response.header("x-oauth-scopes"));
@@ -171,7 +173,7 @@ pub(super) fn issue_comments(at: RequestRef) -> String {
     format!("/repos/{}/issues/{}/comments", at.project, at.number)
 }
 
-/// Where a thread's first comment is changed.
+/// The API path for editing or deleting a thread's first comment.
 fn own_path(at: RequestRef, thread: &Thread) -> String {
     let list = if thread.path.is_some() { "pulls" } else { "issues" };
     format!("/repos/{}/{list}/comments/{}", at.project, thread.root.id)

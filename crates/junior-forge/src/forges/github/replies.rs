@@ -1,4 +1,5 @@
-//! The replies of GitHub's REST API, less the fields that are not read. Gitea copies these shapes.
+//! The response types of GitHub's REST API, with only the fields that junior reads. Gitea's
+//! responses have the same shapes.
 
 use serde::Deserialize;
 
@@ -18,7 +19,7 @@ impl GitHubUser {
     }
 }
 
-/// The login of an account that may have been deleted.
+/// The account's login, or an empty string if the account was deleted.
 fn login(user: Option<GitHubUser>) -> String {
     user.map(|user| user.login).unwrap_or_default()
 }
@@ -98,14 +99,14 @@ impl From<GitHubPull> for PullRequestDetails {
             head_ref: format!("refs/pull/{}/head", pull.number),
             fork_url: None,
             target: CommitHash::if_whole(pull.base.sha),
-            // A repository that was renamed answers reads under its old name, but not writes.
+            // Keep the current name: a renamed repository accepts its old name for reads only.
             project: repository.map(|repo| repo.full_name),
         }
     }
 }
 
 impl GitHubListedPull {
-    /// `None` unless it comes from `branch` of the repository that it is made to.
+    /// Converts the pull request if its source is `branch` in the target repository, not in a fork.
     pub(in crate::forges) fn if_from(self, branch: &str) -> Option<OpenRequest> {
         let is_own = self.head.repo?.full_name == self.base.repo?.full_name;
         (is_own && self.head.name == branch)
@@ -129,6 +130,7 @@ impl From<GitHubComment> for Comment {
     }
 }
 
+/// A comment on some lines of the diff, or a reply to one.
 #[derive(Deserialize)]
 pub(super) struct GitHubInlineComment {
     #[serde(flatten)]
@@ -154,7 +156,7 @@ pub(in crate::forges) struct GitHubReview {
 }
 
 impl GitHubReview {
-    /// Whether it has not been sent yet, so that only its author can see it.
+    /// Whether the review has not been submitted yet. Only its author can see a pending review.
     pub(in crate::forges) fn is_pending(&self) -> bool {
         self.state == "PENDING"
     }

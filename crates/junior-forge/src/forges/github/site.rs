@@ -77,7 +77,7 @@ impl ForgeSite for GitHub {
         format!("#discussion_r{id}")
     }
 
-    /// The setting names the API, from which the server follows.
+    /// Derives the server's URL from the setting, which holds the API's URL.
     fn server(&self, given: SiteInputs) -> Result<Option<String>> {
         let api = given.settings.text(API.key).unwrap_or("https://api.github.com");
         Ok(Some(server_of(&read_server(api, &PROFILE)?)))
@@ -145,7 +145,7 @@ pub(in crate::forges) fn actions_project(given: SiteInputs) -> Named<String> {
     given.settings.text(REPOSITORY.key).map(str::to_owned).ok_or("`GITHUB_REPOSITORY`")
 }
 
-/// GitHub also reports a rate limit as a 403, which then has these headers.
+/// Treats a 403 as 429 if its headers show that GitHub is reporting a rate limit.
 fn standard_status(response: &Response) -> u16 {
     let is_limit = response.header("retry-after").is_some() || is_quota_spent(response);
     if response.status == 403 && is_limit { 429 } else { response.status }
@@ -158,7 +158,8 @@ fn server_of(api: &str) -> String {
     }
 }
 
-/// These keep their API on a host of its own; Enterprise Server keeps it in a folder.
+/// Whether `host` is hosted by GitHub. Such a host has its API at `api.HOST`, whereas an Enterprise
+/// Server has it under `/api/v3`.
 fn is_hosted(host: &str) -> bool {
     host == "github.com" || host.ends_with(".ghe.com")
 }

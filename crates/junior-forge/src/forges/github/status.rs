@@ -43,8 +43,8 @@ impl ForgeStatus for GitHub {
     }
 }
 
-/// Continues the run that is under way, so that none is left unfinished. A finished one stays as it
-/// is, and GitHub counts the newest.
+/// Updates the commit's unfinished check run, so that none stays in progress, or else creates a new
+/// one. A finished run is not changed, because GitHub counts only the newest.
 fn set_check_run(
     client: &ForgeClient,
     at: RequestRef,
@@ -82,7 +82,7 @@ fn set_check_run(
     sent.map(drop)
 }
 
-/// Gitea takes the same request.
+/// Posts a commit status. Also used for Gitea.
 pub(in crate::forges) fn post_status(
     client: &ForgeClient,
     at: RequestRef,

@@ -19,7 +19,7 @@ const DEVELOPER: u32 = 30;
 #[derive(Deserialize)]
 struct GitLabProfile {
     id: u64,
-    /// Only a single user's profile has this.
+    /// Present when one user is requested by id, and absent in a list.
     bot: Option<bool>,
 }
 

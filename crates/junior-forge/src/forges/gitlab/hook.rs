@@ -39,7 +39,8 @@ impl ForgeWebhook for GitLab {
     }
 }
 
-/// Checks the proof of a signing token, which is `whsec_` and a key in base 64.
+/// Checks a signature made with a GitLab signing token, which is `whsec_` and a base64 key. Returns
+/// `None` if the secret is not such a token, or a header is missing.
 fn has_signature(delivery: WebhookDelivery, secret: &str) -> Option<bool> {
     let key = BASE64_STANDARD.decode(secret.strip_prefix("whsec_")?).ok()?;
     let (id, time) = (delivery.header("webhook-id")?, delivery.header("webhook-timestamp")?);

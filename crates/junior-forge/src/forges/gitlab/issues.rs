@@ -10,7 +10,7 @@ use crate::forge::PullRequestDetails;
 use crate::issues::{ForgeIssues, MAX_ISSUES};
 use crate::site::RequestRef;
 
-/// An external tracker's issue has only a title, which is made from its id.
+/// An issue. One from an external tracker has only a title, which GitLab makes from its id.
 #[derive(Deserialize)]
 struct GitLabIssue {
     iid: Option<u64>,

@@ -1,5 +1,6 @@
-//! GitLab, hosted or self-managed. Each inline comment is a discussion of its own: drafts would
-//! make one batch, but their positions are not checked, and one bad draft blocks all later ones.
+//! GitLab, hosted or self-managed. Each inline comment is posted as a separate discussion. Draft
+//! notes could be published in one batch, but GitLab does not validate their positions, and one bad
+//! draft blocks all later ones.
 
 mod conversation;
 mod hook;
@@ -30,6 +31,7 @@ use replies::{
 
 const PAGE: usize = 100;
 
+/// The GitLab implementation of the forge traits.
 pub(super) struct GitLab;
 
 impl Forge for GitLab {
@@ -37,7 +39,7 @@ impl Forge for GitLab {
         Ok(Some(client.get_as::<GitLabUser>("/user")?.username))
     }
 
-    /// An OAuth token, or an old server, does not answer this.
+    /// Passes if the scopes cannot be read, which is the case for an OAuth token or an old server.
     fn check_scopes(&self, client: &ForgeClient) -> ForgeResult<()> {
         let Ok(TokenScopes { scopes }) = client.get_as("/personal_access_tokens/self") else {
             return Ok(());
@@ -142,7 +144,8 @@ fn request(at: RequestRef) -> String {
     format!("/projects/{}/merge_requests/{}", encoded(at.project), at.number)
 }
 
-/// Where a proxy has dropped the header that names the next page, a full page means another.
+/// Reads every page of a list. If a proxy has dropped the `x-next-page` header, a full page is
+/// taken to mean that another follows.
 fn list<T: DeserializeOwned>(client: &ForgeClient, path: &str) -> ForgeResult<Vec<T>> {
     pages(1, |page| {
         let response = client.get(&format!("{path}?per_page={PAGE}&page={page}"))?;

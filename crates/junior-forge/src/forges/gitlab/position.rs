@@ -1,4 +1,4 @@
-//! A place in the diff, as GitLab writes it.
+//! Converts a position in the diff to GitLab's format.
 
 use std::fmt::Write;
 
@@ -28,13 +28,14 @@ pub(super) fn json(position: &Position, pin: &ReviewedCommits) -> Value {
     json
 }
 
-/// The comment sits on the range's last line, so its suggestion reaches upward.
+/// The info string for a suggestion. The comment is on the range's last line, so the string counts
+/// the lines above it. `None` if the range is too long.
 pub(super) fn fence(position: &Position) -> Option<String> {
     let above = position.last.new.saturating_sub(position.first.new);
     (above <= MAX_REACH).then(|| format!("suggestion:-{above}+0"))
 }
 
-/// An unchanged line takes both of its numbers.
+/// Adds the line's old number, its new number or, for an unchanged line, both.
 fn add_lines(json: &mut Value, at_line: LinePosition) {
     if at_line.kind != LineChange::Added {
         json["old_line"] = at_line.old.into();
@@ -44,7 +45,8 @@ fn add_lines(json: &mut Value, at_line: LinePosition) {
     }
 }
 
-/// One end of a range. Older servers, 17.7 among them, refuse the lines' numbers here, and a null.
+/// The JSON for one end of a range. It has no line numbers and no nulls, because older servers,
+/// such as 17.7, refuse them.
 fn range_end(path: &str, at_line: LinePosition) -> Value {
     let mut code = String::new();
     for byte in digest(&SHA1_FOR_LEGACY_USE_ONLY, path.as_bytes()).as_ref() {

@@ -1,4 +1,4 @@
-//! The replies of GitLab's API, less the fields that are not read.
+//! The response types of GitLab's API, with only the fields that junior reads.
 
 use serde::Deserialize;
 
@@ -27,7 +27,8 @@ pub(super) struct MergeRequest {
     source_branch: String,
     target_branch: String,
     sha: CommitHash,
-    /// Just after a push, this is empty or still about the commit before.
+    /// The commits of the diff. Just after a push, this is empty or still describes the previous
+    /// head.
     diff_refs: Option<DiffRefs>,
     references: Option<MergeRequestNames>,
 }
@@ -50,7 +51,8 @@ impl From<MergeRequest> for PullRequestDetails {
         let refs = request.diff_refs.filter(|refs| refs.head_sha.as_ref() == Some(&head));
         let path = |names: MergeRequestNames| Some(names.full.rsplit_once('!')?.0.to_owned());
         let author = request.author.map(|user| user.username).unwrap_or_default();
-        // A merge request does not say so, but GitLab names these accounts itself.
+        // A merge request does not say whether its author is a bot, but GitLab gives the accounts
+        // of access tokens and services names in these patterns.
         let is_token = matches!(
             author.split('_').collect::<Vec<_>>()[..],
             ["project" | "group", _, "bot", ..] | ["service", "account", _, ..]
@@ -80,6 +82,7 @@ impl From<MergeRequest> for PullRequestDetails {
     }
 }
 
+/// A merge request in a list, with the fields that show whether it comes from a fork.
 #[derive(Deserialize)]
 pub(super) struct ListedMergeRequest {
     iid: u64,
@@ -107,6 +110,7 @@ pub(super) struct DiffVersion {
     pub(super) head: Option<String>,
 }
 
+/// A thread. GitLab calls a thread a discussion, and a comment a note.
 #[derive(Deserialize)]
 pub(super) struct GitLabDiscussion {
     pub(super) id: String,
@@ -137,8 +141,8 @@ struct NotePosition {
 }
 
 impl GitLabDiscussion {
-    /// Leaves out what GitLab wrote itself, and internal notes: those are for the project's members,
-    /// and a review is for everybody.
+    /// Converts the thread, without system notes and internal notes. Only project members may see
+    /// internal notes, and the review, which could quote them, is visible to everybody.
     pub(super) fn into_thread(self) -> Option<Thread> {
         let is_public = |note: &GitLabNote| {
             !note.system && note.internal != Some(true) && note.confidential != Some(true)

@@ -68,7 +68,7 @@ impl ForgeSite for GitLab {
         format!("#note_{id}")
     }
 
-    /// Without a token of the user's, the job's own is used, on the server that runs the job.
+    /// The user's token, or else the CI job's token if `server` is the server that runs the job.
     fn token(&self, given: SiteInputs, server: &str) -> Option<ForgeToken> {
         let is_jobs_server =
             given.env.get("CI_SERVER_URL").is_some_and(|url| is_server(url, server));
@@ -86,7 +86,8 @@ impl ForgeSite for GitLab {
         format!("{server}/api/v4")
     }
 
-    /// Nothing in a URL tells a group from a folder that GitLab is served from, so the setting does.
+    /// GitLab may be served under a path prefix, which looks like a group in a URL. So the prefix
+    /// is taken from the configured server.
     fn split_url(&self, origin: &str, path: &[&str], configured: &str) -> Option<(String, String)> {
         let path = path.strip_suffix(&["-"]).unwrap_or(path);
         let folder = configured.strip_prefix(origin).and_then(|rest| rest.strip_prefix('/'));
@@ -96,7 +97,7 @@ impl ForgeSite for GitLab {
         (project.len() >= 2).then(|| (in_folder(origin, folder), project.join("/")))
     }
 
-    /// A path of any depth, or the project's number.
+    /// Accepts a path of any depth, or a project's numeric id.
     fn is_project(&self, project: &str) -> bool {
         is_plain_path(project)
     }
@@ -109,7 +110,8 @@ impl ForgeSite for GitLab {
         given.env.get("GITLAB_CI").is_some()
     }
 
-    /// A fork's pipeline runs in the fork, and its merge request lives in the parent.
+    /// Prefers the merge request's project to the pipeline's, because a fork's pipeline runs in the
+    /// fork while the merge request is in the parent.
     fn named_project(&self, given: SiteInputs) -> Result<Named<String>> {
         let named = given.settings.text(PROJECT.key);
         let is_the_jobs = named == given.env.get("CI_PROJECT_ID");

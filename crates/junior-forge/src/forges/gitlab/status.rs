@@ -1,7 +1,8 @@
 //! GitLab's commit statuses. Each is a job in a pipeline.
 //!
-//! A status that names no pipeline may get a new one, which then counts in place of the merge
-//! request's own and hides its failing tests. So it joins the merge request's pipeline if it can.
+//! For a status that names no pipeline, GitLab may create a new pipeline. That one then counts
+//! instead of the merge request's own, and hides its failing tests. So the status is added to the
+//! merge request's pipeline when possible.
 
 use junior_http::Method;
 use serde::Deserialize;
@@ -58,7 +59,7 @@ impl ForgeStatus for GitLab {
             body["target_url"] = self.page_url(at).into();
             let path = format!("/projects/{project}/statuses/{commit}");
             match client.write(Method::POST, &path, &body) {
-                // It is in that state already.
+                // The status is already in that state.
                 Err(error) if error.failure.message.contains("Cannot transition status") => Ok(()),
                 sent => sent.map(drop),
             }
@@ -91,7 +92,8 @@ impl ForgeStatus for GitLab {
 }
 
 impl Pipeline {
-    /// A merged results pipeline runs on a trial merge, of which the head is a parent.
+    /// Whether the pipeline is for `commit`. A merged results pipeline runs on a trial merge, so it
+    /// matches if `commit` is a parent of that merge.
     fn is_of(&self, commit: &str, client: &ForgeClient) -> ForgeResult<bool> {
         if self.sha.0 == commit || !self.ref_name.ends_with("/merge") {
             return Ok(self.sha.0 == commit);
