@@ -1,7 +1,8 @@
 //! The tools' arguments. Their doc comments are the descriptions that a client's model reads.
 //!
-//! Left out on purpose, because each would move what is trusted: the target branch, the project's
-//! folder, a pull request, a runbook, prompts and files, and all about the harness but its effort.
+//! Some settings deliberately have no argument, because they would let the client's model change
+//! what junior trusts: the target branch, the project's folder, a pull request, a runbook, prompts,
+//! files, and every harness setting except the effort.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -117,7 +118,7 @@ enum MinSeverity {
     Critical,
 }
 
-/// Models often send one string where a list is asked for.
+/// A list of strings that also accepts a single string, which models often send instead of a list.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "it takes a list of strings")]
 enum OneOrMany {
@@ -142,9 +143,9 @@ impl FixPatchArguments {
 }
 
 impl ChangeArguments {
-    /// Lays the arguments over the server's own flags.
+    /// Applies the arguments to `launch`. They override the flags that the server was started with.
     pub(crate) fn apply(self, launch: &mut Launch) -> Result<()> {
-        // Context and not a prompt, since a prompt may name a file.
+        // The text is passed as context rather than as a prompt, because a prompt may name a file.
         let context = self.context.map(|text| format!("from_the_author={text}"));
         let source = self.source.map(|source| source.name().to_owned());
         for (key, values) in [
@@ -163,7 +164,7 @@ impl ChangeArguments {
 }
 
 impl ReviewArguments {
-    /// Lays the arguments over the server's own flags, and returns the runbook that they choose.
+    /// Applies the arguments to `launch`, and returns the runbook that they choose.
     pub(crate) fn apply(self, launch: &mut Launch) -> Result<Runbook> {
         self.change.apply(launch)?;
         if let Some(deep) = self.deep {
@@ -203,8 +204,8 @@ pub(crate) fn schema<T: JsonSchema>() -> Arc<JsonObject> {
     Arc::new(rmcp::model::object(schema))
 }
 
-/// The schema of `ask`, whose question is required. It is read with a default, so that a missing
-/// question and an empty one get the same error.
+/// The schema of `ask`, with `question` marked as required. The struct gives that field a default,
+/// so that a missing question and an empty one get the same error.
 pub(crate) fn ask_schema() -> Arc<JsonObject> {
     let mut schema = Arc::unwrap_or_clone(schema::<AskArguments>());
     schema.insert("required".into(), json!(["question"]));
@@ -221,7 +222,7 @@ pub(crate) fn read<T: DeserializeOwned + JsonSchema>(mut given: JsonObject) -> R
     // Models often send an empty string for an argument that they mean to leave out.
     given.retain(|_, value| value != "");
     serde_json::from_value(Value::Object(given.clone())).map_err(|error| {
-        // Every argument is optional, so the wrong one is the one that fails by itself.
+        // Every argument is optional, so the bad one can be found by parsing each on its own.
         let fails =
             |name: &String| serde_json::from_value::<T>(json!({name: given[name]})).is_err();
         let name = given.keys().find(|name| fails(name)).map_or("arguments", String::as_str);

@@ -1,7 +1,7 @@
-//! An MCP server over the engine, on stdin and stdout.
+//! An MCP server for the engine, on stdin and stdout.
 //!
-//! A client's arguments may come from a model that has read the change, so they choose what is
-//! reviewed and never what is trusted, run or published.
+//! A client's arguments may come from a model that has read the change. So they can choose what is
+//! reviewed, but never what is trusted, executed or published.
 
 mod arguments;
 mod progress;
@@ -33,7 +33,7 @@ pub fn serve(launch: Launch, cancel: &Cancel) -> Result<()> {
             () = raised(cancel) => Err(Failure::cancelled()),
         }
     });
-    // Runs under way must end their children and remove their files before the process goes.
+    // Wait for active runs to end their child processes and remove their files before exiting.
     stop.cancel();
     drop(working.write());
     // A read of stdin cannot be interrupted, so it is not waited for.

@@ -1,4 +1,4 @@
-//! The engine's events, as progress messages during a call and notes in its result.
+//! Turns the engine's events into progress messages during a call, and notes in its result.
 
 use junior_base::text::{excerpt, printable};
 use junior_engine::{Event, Frontend};
@@ -6,7 +6,8 @@ use junior_harness::Activity;
 use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 
-/// The front end of one tool call. It answers no question about trust: only a person at a terminal does.
+/// The front end of one tool call. It never answers the engine's questions about trust, because
+/// only a person at a terminal may do that.
 pub(crate) struct McpFrontend {
     messages: UnboundedSender<String>,
     notes: Mutex<Vec<String>>,
@@ -34,10 +35,10 @@ impl Frontend for McpFrontend {
             Event::Activity(Activity::Searching(pattern)) => format!("searching for {pattern}"),
             Event::Activity(Activity::Running(command)) => format!("running {command}"),
             Event::Calls { done, total } => format!("{done} of {total} calls done"),
-            // A download reports each piece; the note before it and the heartbeat are enough.
+            // A download sends an event per chunk. The note before it and the heartbeat are enough.
             Event::Detail(_) | Event::Activity(Activity::Downloading { .. }) => return,
         };
-        // Nobody listens once the call is cancelled.
+        // Sending fails once the call is cancelled, and the message is then not needed.
         self.messages.send(excerpt(&message, 200)).ok();
     }
 }

@@ -1,4 +1,4 @@
-//! The protocol's side: running a tool with progress and cancellation.
+//! The MCP protocol handler, which runs a tool with progress reports and cancellation.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,7 +20,8 @@ use tokio::sync::mpsc::unbounded_channel;
 use crate::arguments;
 use crate::progress::McpFrontend;
 
-/// A model may be silent for minutes, and clients give up on a call that shows no progress.
+/// How often progress is repeated when there is no news. A model may be silent for minutes, and
+/// clients give up on a call that shows no progress.
 const HEARTBEAT: Duration = Duration::from_secs(10);
 
 const INSTRUCTIONS: &str = "Junior reviews the change in this project with a model of its own, \
@@ -35,7 +36,7 @@ pub(crate) struct McpServer {
     pub(crate) launch: Launch,
     /// Raised when the session ends.
     pub(crate) stop: Cancel,
-    /// Each run holds it for reading.
+    /// Each run holds a read lock on this, so taking the write lock waits for all runs to end.
     pub(crate) working: Arc<RwLock<()>>,
 }
 
@@ -93,7 +94,8 @@ impl McpServer {
     }
 }
 
-/// A failure is a result too, so that the client's model reads it and can tell the user.
+/// Builds a tool's result. A failure becomes an error result rather than a protocol error, so that
+/// the client's model can read it and tell the user.
 fn result(outcome: Result<Value>, notes: Vec<String>) -> CallToolResult {
     match outcome {
         Ok(mut value) => {

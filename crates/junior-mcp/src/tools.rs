@@ -164,7 +164,8 @@ fn unpublished(launch: Launch) -> Result<Launch> {
     launch.with(JobOptions { publish: Some(false), ..JobOptions::default() })
 }
 
-/// It takes the run's steps one by one, to report work that is left out even of an empty change.
+/// Runs a review or a tour. It uses a `Session` rather than `junior_engine::run`, so that it can
+/// report uncommitted work that was left out even when the change is empty.
 fn run(runbook: Runbook, launch: Launch, host: Host<'_>) -> Result<Value> {
     let options = JobOptions { runbook: Some(runbook), ..JobOptions::default() };
     let session = Session::open(&unpublished(launch)?.with(options)?, host)?;

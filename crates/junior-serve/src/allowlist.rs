@@ -5,22 +5,23 @@ use junior_base::text::excerpt;
 use junior_base::{Failure, Result};
 use junior_forge::{Address, ForgeKind};
 
-/// The globs of `JUNIOR_REPOSITORIES`. Each starts at the beginning of a repository's name, covers
-/// all that is below a group which it matches, and ignores case. The last one that matches decides.
+/// The globs of `JUNIOR_REPOSITORIES`. A glob matches from the start of a repository's name, and
+/// ignores case. A glob that matches a group also matches every repository in it. If several globs
+/// match, the last one decides.
 pub(crate) struct RepositoryAllowlist {
     globs: Vec<RepositoryGlob>,
 }
 
 struct RepositoryGlob {
-    /// From a prefix such as `gitlab:`.
+    /// The forge that the glob is limited to, by a prefix such as `gitlab:`.
     forge: Option<ForgeKind>,
-    /// From a leading `!`.
+    /// Whether the glob starts with `!`, and so excludes what it matches.
     excludes: bool,
     matcher: Gitignore,
 }
 
 impl RepositoryAllowlist {
-    /// Globs are separated by commas or white space, or are given as a JSON list.
+    /// Parses a JSON list of globs, or globs separated by commas, semicolons or white space.
     pub(crate) fn parse(text: &str) -> Result<Self> {
         let globs = serde_json::from_str::<Vec<&str>>(text).unwrap_or_else(|_| {
             text.split(|c: char| c == ',' || c == ';' || c.is_whitespace()).collect()

@@ -1,4 +1,4 @@
-//! Holds each repository to its daily budget of tokens.
+//! Enforces each repository's daily budget of tokens.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -16,8 +16,8 @@ use tokio::runtime::Handle;
 use crate::database::{Database, repository_key};
 use crate::instance::{Instance, ensure_confined_harness};
 
-/// Gives a job its model, and counts each call in the database. No call starts once the budget is
-/// spent, so the budget can be passed only by the calls that were under way.
+/// Wraps a job's harnesses so that each call's tokens are counted in the database. No call starts
+/// once the budget is spent, so only calls that are already running can exceed it.
 pub(crate) struct DailyBudget(Arc<BudgetAccount>);
 
 struct BudgetAccount {
@@ -25,7 +25,7 @@ struct BudgetAccount {
     runtime: Handle,
     repository: String,
     limit: Option<u64>,
-    /// What this job has used.
+    /// The tokens that this job has used.
     tokens: AtomicU64,
     /// The time until the next day's budget, once a call has been refused.
     wait: Mutex<Option<Duration>>,
@@ -81,7 +81,8 @@ impl BudgetAccount {
         Err(Failure::external("the repository has used its daily budget of tokens"))
     }
 
-    /// A failure to count is only logged, since the answer has been paid for.
+    /// Adds `tokens` to the repository's usage. A database error is only logged, so that an answer
+    /// that has been paid for is not lost.
     fn charge(&self, tokens: u64) {
         self.tokens.fetch_add(tokens, Ordering::SeqCst);
         if let Err(cause) = self.runtime.block_on(self.database.add_usage(&self.repository, tokens))
@@ -103,7 +104,8 @@ impl Harness for BudgetedHarness {
             Ok(reply) => (reply.usage, true),
             Err(failed) => (failed.usage, failed.failure.is_cancelled()),
         };
-        // A call that was cut off, or whose harness tells no usage, is charged its input.
+        // If the call was cancelled or the harness reports no usage, charge an estimate of its
+        // input.
         let input =
             request.user_message.len() + request.system_prompt.as_ref().map_or(0, String::len);
         self.account.charge(match usage.total_tokens() {

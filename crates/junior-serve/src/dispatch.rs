@@ -16,14 +16,14 @@ use crate::{random_id, telemetry};
 
 /// How often a running job extends its hold, and looks for a newer push.
 const TICK: Duration = Duration::from_millis(500);
-/// The wait of a job whose pull request is busy, or whose instance is stopping.
+/// How long a job is postponed if its pull request is busy, or its instance is full or stopping.
 const LATER: Duration = Duration::from_secs(1);
 
 /// What a job's thread shares with the task that watches over it.
 pub(crate) struct JobControl {
     pub cancel: Cancel,
-    /// The model has answered. From then on a push lets the job finish, so that the next review
-    /// starts from this one.
+    /// Set once the model has answered. After that, a push does not stop the job, so that the next
+    /// review can start from this one.
     pub is_publishing: AtomicBool,
 }
 
@@ -50,7 +50,7 @@ pub(crate) async fn dispatch(
         telemetry::count_job(job.kind, "postponed");
         return database.postpone(&job, LATER).await;
     }
-    // The last holder may have been a copy of this job, so only now is the state certain.
+    // Read the state again: a copy of this job may have finished just before the hold was taken.
     let Some(state) = database.request_state(&job).await? else {
         return database.release(&job, &holder, None).await;
     };
@@ -73,7 +73,8 @@ pub(crate) async fn dispatch(
     database.release(&job, &holder, Some(ending)).await
 }
 
-/// Waits for a job's thread, and meanwhile keeps its hold. `pushes` is the count at its start.
+/// Waits for a job's thread. Meanwhile it renews the job's hold, and cancels the job if the hold is
+/// lost or a push outdates its review. `pushes` is the count of pushes when the job started.
 async fn watch(
     instance: &Instance,
     job: &QueuedJob,

@@ -17,9 +17,9 @@ use metrics_exporter_prometheus::PrometheusHandle;
 use crate::database::EventOutcome;
 use crate::instance::Instance;
 
-/// An event about a pull request is some tens of kilobytes.
+/// The largest body that is accepted. A pull request event is usually tens of kilobytes.
 const MAX_BODY_BYTES: u64 = 4 << 20;
-/// No forge waits longer for its answer.
+/// The time allowed for reading a body. No forge waits longer than this for a response.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) fn routes(instance: Arc<Instance>, metrics: PrometheusHandle) -> Router {
@@ -44,7 +44,8 @@ impl HookAnswer {
         Self { status, outcome, text: text.into() }
     }
 
-    /// Forges turn off a webhook that keeps failing, so an event that is not wanted is no error.
+    /// A 200 response for an unwanted event. It is not an error, because forges disable a webhook
+    /// that keeps failing.
     fn ignored(outcome: &'static str, why: &str) -> Self {
         Self::new(StatusCode::OK, outcome, format!("ignored: {why}"))
     }
@@ -63,7 +64,7 @@ async fn hook(
         return (StatusCode::NOT_FOUND, format!("the forges are {names}\n"));
     };
     let answer = match body {
-        // A sender that hangs up must not cut a transaction short.
+        // Use a separate task, so that a sender that disconnects cannot interrupt a transaction.
         Ok(body) => tokio::spawn(receive(Arc::clone(&instance), forge, headers, body)).await,
         Err(refusal) => Ok(refusal),
     };
@@ -140,7 +141,8 @@ async fn read_body(body: Body) -> Result<Vec<u8>, HookAnswer> {
     match tokio::time::timeout(BODY_TIMEOUT, read).await {
         Ok(Ok(true)) => Ok(bytes),
         Ok(Ok(false)) => {
-            // The rest is thrown away, or its sender would see a broken connection and no answer.
+            // Read and discard the rest, or the sender would get a broken connection and no
+            // response.
             tokio::spawn(tokio::time::timeout(BODY_TIMEOUT, chunks.all(async |it| it.is_ok())));
             let text = format!("the body is over {} MiB", MAX_BODY_BYTES >> 20);
             refusal(StatusCode::PAYLOAD_TOO_LARGE, &text)

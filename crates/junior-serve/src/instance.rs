@@ -1,4 +1,4 @@
-//! What one running server knows, which its routes and its jobs share.
+//! The state of one running server, which its routes and jobs share.
 
 use junior_base::{Cancel, Failure, Result};
 use junior_engine::{Launch, Runbook, harnesses, instructions};
@@ -14,11 +14,11 @@ use crate::mirrors::MirrorCache;
 use crate::options::{DatabaseLocation, ServerOptions};
 use crate::random_id;
 
-/// The harnesses whose model reads files only through junior. An agent CLI reads them itself, so a
-/// repository's prompt could send it to the server's.
+/// The harnesses that the server may use, because their model reads files only through junior. An
+/// agent CLI reads files itself, so a repository's prompt could make it read the server's files.
 const CONFINED_HARNESSES: [&str; 3] = ["api", "local", "command"];
 
-/// What every job is given, whatever the settings say. An empty value unsets its key.
+/// Settings that are forced for every job. An empty value unsets its key.
 const FIXED_SETTINGS: [(&str, &str); 8] = [
     ("confine_project", "true"),
     ("llm.allow_commands", "false"),
@@ -34,11 +34,12 @@ const FIXED_SETTINGS: [(&str, &str); 8] = [
 const DEFAULT_SETTINGS: [(&str, &str); 2] =
     [("llm.harness", "api"), ("context.incremental", "true")];
 
+/// One running server: its options, database, mirrors and forges.
 pub(crate) struct Instance {
-    /// Differs at each start.
+    /// A random id, which is new at each start.
     pub id: String,
     pub options: ServerOptions,
-    /// The operator's settings, with no repository's.
+    /// The operator's settings, without any repository's own.
     pub settings: Settings,
     pub database: Database,
     pub mirrors: MirrorCache,
@@ -48,7 +49,7 @@ pub(crate) struct Instance {
     pub slots: Semaphore,
     /// Raised by SIGTERM. No job starts after it.
     pub stopping: Cancel,
-    /// Raised when the running jobs have had their time to finish.
+    /// Raised to cancel the jobs that are still running when the time to stop runs out.
     pub halt: Cancel,
     launch: Launch,
     github_app: Option<GitHubApp>,
@@ -112,7 +113,8 @@ impl Instance {
             && self.options.repositories.allows(address)
     }
 
-    /// What the engine needs for one pull request. A GitHub App gets a token for its repository.
+    /// The `Launch` for a job on this pull request. With a GitHub App, it includes a token for that
+    /// repository.
     pub(crate) fn launch_for(&self, address: &Address, cancel: &Cancel) -> Result<Launch> {
         let mut launch = Launch { pull_request: Some(address.url()), ..self.launch.clone() };
         if let Some(app) = self.github_app.as_ref().filter(|_| address.forge == ForgeKind::GitHub) {

@@ -1,4 +1,4 @@
-//! Does one job through the engine, and decides what follows: nothing, a retry or a report.
+//! Runs one job through the engine, and then decides whether to retry it or report its failure.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -19,16 +19,17 @@ use crate::instance::Instance;
 use crate::notice::Notice;
 use crate::telemetry::{self, LoggingFrontend};
 
-/// A job that has failed this often is reported on its pull request.
+/// After this many failures, the failure is reported on the job's pull request.
 const TRIES: u32 = 3;
-/// If the report cannot be posted either, the forge is down, and the job goes on to this many.
+/// The limit on tries if the failure cannot be reported either, which suggests that the forge is
+/// down.
 const TRIES_UNREPORTED: u32 = 10;
 const MAX_RETRY_DELAY: Duration = Duration::from_hours(1);
-/// A job that was started this often without ever ending may be what kills the server.
+/// The limit on starts of a job that never ends. Such a job may be what is crashing the server.
 const MAX_STARTS: usize = 15;
 const SKIPPED_BY_DEFAULT: SkipDefaults = SkipDefaults { drafts: true, bots: true };
 
-/// A job that holds its pull request.
+/// A job that is running, and has the exclusive hold on its pull request.
 pub(crate) struct RunningJob {
     pub instance: Arc<Instance>,
     pub job: QueuedJob,
@@ -40,18 +41,19 @@ pub(crate) struct RunningJob {
     pub span: Span,
 }
 
-/// Work that went through.
+/// The result of a job that succeeded.
 struct FinishedWork {
     /// A word for the log and the metrics.
     outcome: &'static str,
     /// The new value of [`RequestState::reviewed`].
     reviewed: Option<String>,
-    /// The forge showed another head than the event named. Its API may be behind its webhooks.
+    /// Whether the forge's API showed a different head than the event named. The API may lag behind
+    /// the webhooks, so the job is run again later.
     saw_other_head: bool,
 }
 
-/// Reacts to the commands on a pull request that another job holds, so that their authors need not
-/// wait for that job to know that they were heard. A failure is only logged.
+/// Adds reactions to the commands on a pull request that another job is busy with, so that their
+/// authors know at once that junior has seen them. A failure is only logged.
 pub(crate) fn acknowledge(instance: &Instance, address: &Address) {
     let span = tracing::error_span!("acknowledge", request = address.url());
     let log = LoggingFrontend { instance, span: &span };
@@ -109,7 +111,7 @@ impl RunningJob {
             return Err(Failure::external("the server stopped each time that it ran this job"));
         }
         let mut launch = instance.launch_for(address, services.host.cancel)?;
-        // The last tries do without the mirror, in case that is what is broken.
+        // The last tries do not use the mirror, in case the mirror is the cause of the failures.
         let uses_mirror = self.job.failures + 1 < TRIES;
         let mirror = if uses_mirror { instance.mirrors.borrow(address)? } else { None };
         if let Some(mirror) = &mirror {
@@ -123,7 +125,7 @@ impl RunningJob {
 
     fn review(&self, launch: &Launch, services: &Services<'_>) -> Result<FinishedWork> {
         let host = services.host;
-        // With the cache, a job that is stopped or retried pays for no finished call again.
+        // Cache every call, so that a stopped or retried job does not pay for finished calls again.
         let job = Job { caches_every_call: true, ..Job::resolve(launch, host)? };
         let details = job.setup.require_pull_request()?.details();
         let revision = format!("{} {}", details.head, details.target_branch);
@@ -145,14 +147,14 @@ impl RunningJob {
         };
         self.control.is_publishing.store(true, Ordering::SeqCst);
         job.setup.publish(&outcome.result, &outcome.record, host)?;
-        // What was read has been posted, and a retry reads the rest.
+        // If some calls failed, the partial review is now posted, and a retry reads the rest.
         outcome.failures.first().cloned().map_or_else(|| finished("done", Some(revision)), Err)
     }
 
     fn respond(&self, launch: &Launch, services: &Services<'_>) -> Result<FinishedWork> {
         let report = respond(launch, services)?;
         let outcome = if report.replies.is_empty() { "unchanged" } else { "done" };
-        // A comment that failed still waits, and a retry answers only those.
+        // Comments whose reply failed are still unanswered, so a retry answers only those.
         report.failures.into_iter().next().map_or_else(|| Ok(self.unchanged(outcome)), Err)
     }
 
@@ -188,18 +190,19 @@ impl RunningJob {
     }
 
     fn again(&self, job: QueuedJob, delay: Duration) -> JobEnding {
-        // A review that did not end may have left a status or half of its comments.
+        // Forget the last reviewed revision: an unfinished review may have left a status or only
+        // some of its comments.
         let reviewed = self.state.reviewed.clone().filter(|_| job.kind != JobKind::Review);
         JobEnding { reviewed, has_notice: self.state.has_notice, again: Some((job, delay)) }
     }
 
-    /// Each wait is four times the one before.
+    /// The delay before a retry. Each delay is four times the previous one, up to a maximum.
     fn retry_delay(&self, failures: u32) -> Duration {
         let factor = 4_u32.saturating_pow(failures - 1);
         self.instance.options.retry_delay.saturating_mul(factor).min(MAX_RETRY_DELAY)
     }
 
-    /// Whether the notice is now on the pull request.
+    /// Posts a notice, and returns whether that worked. A failure is only logged.
     fn post(&self, notice: &Notice<'_>, host: Host<'_>) -> bool {
         let posted = notice.post(&self.instance, &self.job, host);
         if let Err(failure) = &posted {

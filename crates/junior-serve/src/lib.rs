@@ -25,7 +25,7 @@ pub use server::serve;
 
 use junior_base::{Digest, Failure, Result};
 
-/// 32 hexadecimal digits that nobody can guess.
+/// A random id of 32 hexadecimal digits.
 fn random_id() -> Result<String> {
     let mut random = [0; 32];
     getrandom::fill(&mut random).map_err(|cause| {

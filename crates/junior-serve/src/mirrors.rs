@@ -1,8 +1,8 @@
-//! Keeps a mirror of each repository, within a limit on their total size.
+//! Keeps a git mirror of each repository, within a limit on their total size.
 //!
-//! The engine fills a mirror. This file says where each one is, and deletes those that have been
-//! unused the longest. A job holds a shared lock on the file `NAME.use` beside its mirror, so
-//! instances can share the folder.
+//! The engine fetches into a mirror. This module chooses each mirror's folder, and deletes the
+//! least recently used mirrors. A job holds a shared lock on the file `NAME.use` beside its mirror,
+//! so several instances can share the folder.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -16,10 +16,12 @@ use parking_lot::Mutex;
 
 use crate::database::repository_key;
 
+/// The folder of mirrors, and the limit on its size.
 pub(crate) struct MirrorCache {
     folder: PathBuf,
     max_bytes: u64,
-    /// The mirrors that alone were over the limit. Their jobs fetch a few commits each time.
+    /// The mirrors that exceeded the limit by themselves. They are not made again, and their jobs
+    /// fetch a few commits each time instead.
     too_large: Mutex<HashSet<PathBuf>>,
 }
 
@@ -35,7 +37,8 @@ impl MirrorCache {
         Ok(Self { folder, max_bytes, too_large: Mutex::default() })
     }
 
-    /// `None` if this repository is not to be kept.
+    /// Locks the repository's mirror for a job. `None` if mirrors are off, or this one is too
+    /// large.
     pub(crate) fn borrow(&self, address: &Address) -> Result<Option<BorrowedMirror>> {
         let name = Digest::new().part(repository_key(address)).hex();
         let folder = self.folder.join(&name[..32]).with_extension("git");
@@ -77,7 +80,7 @@ impl MirrorCache {
             if !fits {
                 too_large.insert(folder);
             }
-            // One that is too large goes soon in any case, so no other has to go for it.
+            // An oversized mirror is deleted once it is free, so no other need be deleted for it.
             if is_free || !fits {
                 excess = excess.saturating_sub(bytes);
             }
@@ -86,7 +89,7 @@ impl MirrorCache {
         Ok(())
     }
 
-    /// The mirror is moved away first, so that a kill cannot leave half of it in its place.
+    /// Deletes a mirror. It is renamed first, so that a killed process cannot leave half a mirror.
     fn delete(&self, mirror: &Path) -> io::Result<()> {
         let trash = self.folder.join("trash");
         fs::create_dir_all(&trash)?;
@@ -101,7 +104,7 @@ fn use_file(mirror: &Path) -> io::Result<File> {
     File::options().read(true).write(true).create(true).truncate(false).open(path)
 }
 
-/// Files may come and go while it counts.
+/// The total size of the files in `folder`. Files that cannot be read, or vanish, count as empty.
 fn size_of(folder: &Path) -> u64 {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let size = |entry: fs::DirEntry| match entry.metadata() {

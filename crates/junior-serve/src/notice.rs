@@ -13,18 +13,20 @@ use crate::instance::Instance;
 
 const MAX_CAUSE_CHARS: usize = 600;
 
+/// What a notice says about a job.
 pub(crate) enum Notice<'a> {
     Failed {
         failure: &'a Failure,
         failures: u32,
     },
     OverBudget,
-    /// A later job has gone through.
+    /// A later job has succeeded.
     Resolved,
 }
 
 impl Notice<'_> {
-    /// Needs only the forge's API, so it works when git or the repository's settings do not.
+    /// Posts or updates the notice. It uses only the forge's API, so it works even if git or the
+    /// repository's settings are broken.
     pub(crate) fn post(&self, instance: &Instance, job: &QueuedJob, host: Host<'_>) -> Result<()> {
         let launch = instance.launch_for(&job.address, host.cancel)?;
         let settings = instructions::early(&launch)?;

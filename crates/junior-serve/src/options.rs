@@ -34,7 +34,7 @@ impl ServerOption {
         Self::new("stop-seconds", "N", Some("5"), "How long running jobs get to finish on SIGTERM"),
     ];
 
-    /// `JUNIOR_` and the flag in capitals.
+    /// The option's environment variable: `JUNIOR_` and the flag in capitals.
     pub fn variable(&self) -> String {
         format!("JUNIOR_{}", self.flag.to_uppercase().replace('-', "_"))
     }
@@ -49,7 +49,7 @@ impl ServerOption {
     }
 }
 
-/// The options in effect, checked.
+/// The server's validated options.
 pub struct ServerOptions {
     pub(crate) secret: Secret,
     pub(crate) listen: String,
@@ -64,14 +64,16 @@ pub struct ServerOptions {
     pub(crate) stop_timeout: Duration,
 }
 
+/// Where the server's database is.
 pub(crate) enum DatabaseLocation {
     Sqlite(PathBuf),
-    /// The URL may hold a password.
+    /// A PostgreSQL URL. It is a secret, because it may hold a password.
     Postgres(Secret),
 }
 
 impl ServerOptions {
-    /// Reads the variables. A flag's value is given as its [`ServerOption::variable`].
+    /// Reads the options from `env`. The caller passes a flag by setting its
+    /// [`ServerOption::variable`] there.
     pub fn read(env: &Environment, cwd: &Path) -> Result<Self> {
         let secret = env.get(SECRET).map(str::trim).filter(|it| !it.is_empty()).ok_or_else(|| {
             Failure::usage(format!("`{SECRET}` is not set, so no webhook could be checked")).hint(
@@ -105,7 +107,8 @@ impl ServerOptions {
         })
     }
 
-    /// Whether this variable is the server's own, and so is kept from jobs and their programs.
+    /// Whether this variable is one of the server's own, which are hidden from jobs and their
+    /// programs.
     pub(crate) fn owns_variable(name: &str) -> bool {
         [SECRET, github_app::APP_ID, github_app::APP_KEY].contains(&name)
             || ServerOption::ALL.iter().any(|option| option.variable() == name)

@@ -1,5 +1,5 @@
-//! The queue's worker. The library, `apalis`, hands out each stored job, and hands it out again if
-//! its instance falls silent.
+//! The queue's worker. The `apalis` library hands out each stored job, and hands it out again if
+//! the instance that took it stops sending heartbeats.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use crate::dispatch::dispatch;
 use crate::instance::Instance;
 
 const POLL: Duration = Duration::from_millis(200);
-/// An instance counts as dead after this many.
+/// An instance counts as dead after this many missed heartbeats.
 const MISSED_HEARTBEATS: u32 = 4;
 /// The pause after the database has failed.
 const PAUSE: Duration = Duration::from_secs(1);
@@ -70,7 +70,8 @@ async fn run_worker(
     }
 }
 
-/// An error here is the database's, and makes the library hand the job out again.
+/// Handles one job from the queue. An error means that the database failed, and makes the library
+/// hand the job out again.
 async fn handle(
     job: QueuedJob,
     attempt: Attempt,

@@ -1,4 +1,4 @@
-//! The server's life: start, serve, and stop cleanly.
+//! Starts the server, runs it, and stops it cleanly.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -43,7 +43,7 @@ pub fn serve(launch: Launch, options: ServerOptions, stop: &Cancel) -> Result<()
             instance.halt.cancel();
             let _ = timeout(WIND_DOWN, all_idle()).await;
         }
-        // The worker goes last, because its heartbeat keeps others from taking the running jobs.
+        // Stop the worker last, because its heartbeat keeps other instances from taking its jobs.
         drop(stop_worker);
         let _ = timeout(WIND_DOWN, async { tokio::join!(worker, http) }).await;
         tracing::info!("stopped");
@@ -53,7 +53,8 @@ pub fn serve(launch: Launch, options: ServerOptions, stop: &Cancel) -> Result<()
     served
 }
 
-/// Jobs have threads of their own, so two are enough for the routes and the queue.
+/// Builds the async runtime. Jobs have their own threads, so two are enough for the routes and the
+/// queue.
 pub(crate) fn runtime() -> Result<Runtime> {
     Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(|cause| {
         Failure::external(format!("cannot start the server: {cause}"))
@@ -62,7 +63,7 @@ pub(crate) fn runtime() -> Result<Runtime> {
 }
 
 pub(crate) async fn listen(address: &str) -> Result<TcpListener> {
-    // `8080` is this machine alone, and `:8080` is every interface.
+    // `8080` listens on loopback only, and `:8080` on every interface.
     let whole = match address.split_once(':') {
         None => format!("127.0.0.1:{address}"),
         Some(("", port)) => format!("0.0.0.0:{port}"),
@@ -74,7 +75,7 @@ pub(crate) async fn listen(address: &str) -> Result<TcpListener> {
     })
 }
 
-/// A signal handler can only set a flag, so this polls.
+/// Waits until `flag` is raised. It polls, because a signal handler can only set a flag.
 pub(crate) async fn raised(flag: Cancel) {
     while !flag.is_cancelled() {
         sleep(Duration::from_millis(50)).await;

@@ -15,10 +15,10 @@ use tracing_subscriber::layer::SubscriberExt;
 use crate::database::JobKind;
 use crate::instance::Instance;
 
-/// In seconds. They span an acknowledgement and a long review.
+/// The histograms' buckets, in seconds. They range from a webhook's response to a long review.
 const BUCKETS: [f64; 12] = [0.005, 0.01, 0.025, 0.05, 0.25, 1., 5., 15., 60., 180., 600., 1800.];
 
-/// Starts the log on stderr, and the metrics. It works once in a process.
+/// Starts the log on stderr, and the metrics. It can be called only once in a process.
 pub(crate) fn start(level: LogLevel) -> Result<PrometheusHandle> {
     let level = match level {
         LogLevel::Debug => Level::DEBUG,
@@ -59,7 +59,7 @@ pub(crate) fn end_job(kind: JobKind, outcome: &'static str, time: Duration, toke
     tracing::info!(outcome, seconds = time.as_secs_f64(), tokens, "job ended");
 }
 
-/// Writes what the engine says to the log, masked.
+/// The front end of a server job. It writes the engine's events to the log, with secrets masked.
 pub(crate) struct LoggingFrontend<'a> {
     pub instance: &'a Instance,
     pub span: &'a Span,
@@ -67,7 +67,7 @@ pub(crate) struct LoggingFrontend<'a> {
 
 impl Frontend for LoggingFrontend<'_> {
     fn event(&self, event: Event) {
-        // The engine also speaks from threads of its own.
+        // Enter the job's span here, because the engine also sends events from its own threads.
         let _entered = self.span.enter();
         match event {
             Event::Warning(text) | Event::Activity(Activity::Warning(text)) => {

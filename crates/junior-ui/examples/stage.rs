@@ -1,6 +1,7 @@
-//! The surroundings of one browser test: a repository, a model server, the agent CLIs and a forge.
+//! The fixtures for one browser test: a repository, a model server, the agent CLIs and a forge.
 //!
-//! The tests in `web/tests/` start it, send one JSON command a line, and read one JSON answer.
+//! The tests in `web/tests/` start this program. They send one JSON command per line, and read one
+//! JSON answer to each.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
@@ -18,15 +19,16 @@ use serde_json::{Value, json};
 enum Command {
     /// Gives the repository's folder, and the variables that junior runs with.
     Repository,
-    /// Gives the variables that lead to the real Claude Code and Codex.
+    /// Sets up the real Claude Code and Codex, and returns the variables that they need.
     Agents,
     /// Hosts the repository's `main` and `feature` as a pull request.
     Forge,
     Comments,
-    /// A person comments on the pull request, and resolves the threads that have the second text.
+    /// Posts the first text as a person's comment, and resolves the threads that contain the
+    /// second.
     Discuss(String, String),
     Requests,
-    /// Says what the model does when this agent calls, from now on.
+    /// Sets what the model does from now on when the named agent calls it.
     Script(String, Script),
 }
 
@@ -35,7 +37,7 @@ enum Command {
 struct Script {
     /// A file that the model asks for first.
     read: Option<String>,
-    /// The answer waits for another script.
+    /// Whether the answer is delayed until another script replaces this one.
     held: bool,
     refusal: Option<String>,
     answer: Value,
@@ -99,7 +101,7 @@ fn main() -> std::io::Result<()> {
     Ok(())
 }
 
-/// Each agent is known by a field of its schema, or by its prompt.
+/// Identifies the agent that sent a request, by a field of its schema or by its prompt.
 fn agent(request: &ModelRequest) -> &'static str {
     let body = request.body.to_string();
     let fields = [

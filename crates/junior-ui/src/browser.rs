@@ -1,6 +1,7 @@
 //! Opens the user's browser without showing the token to other users of the machine.
 //!
-//! Anyone can read a command line, so the browser is given a private file that leads on.
+//! Any user can read a command line, so the browser is given the path of a private file, which
+//! redirects to the page.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -11,9 +12,10 @@ use tempfile::TempPath;
 pub(crate) fn open(address: &str, env: &Environment) -> Result<TempPath> {
     let mut command = opener(env)?;
     let signpost = write_signpost(address, env)?;
-    // Our stdout is for the feedback alone, and whoever reads it waits for every writer to go.
+    // Do not pass on stdout. It is only for the feedback, and a reader of that pipe would wait
+    // until the browser exits.
     command.arg(&signpost).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // Ctrl-C is meant for us, not for a browser that we happened to start.
+    // Use a separate process group, so that Ctrl-C stops junior but not the browser.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut child = command.spawn().map_err(|error| {

@@ -15,17 +15,17 @@ use crate::draft::{Comment, Decision, Draft, Standing};
 use crate::results::{Fix, FixOffer, Results, ShownFinding};
 use crate::view::{Place, View, tree_order};
 
-/// Of a longer range, the line numbers say enough.
+/// The longest range whose code is quoted. A longer one is given only by its line numbers.
 const MAX_QUOTED_LINES: usize = 20;
 
-/// In the order of the files and their lines.
+/// The notes to send, sorted by file and line.
 pub(crate) struct Feedback(Vec<Note>);
 
 struct Note {
     place: Place,
     /// The agents that found it; none for the user's own comment.
     agents: Vec<&'static str>,
-    /// Why a copied finding would not be sent.
+    /// Why the finding would not be sent, such as "dismissed". Shown when the user copies it.
     settled: Option<&'static str>,
     code: Option<String>,
     /// Deleted lines that a comment is also about.
@@ -38,7 +38,8 @@ struct Note {
 }
 
 impl Feedback {
-    /// `undecided` adds the findings that were neither kept nor dismissed.
+    /// Collects the kept findings and the user's comments. With `undecided`, it also includes the
+    /// findings that were neither kept nor dismissed.
     pub(crate) fn of(results: &Results, draft: &Draft, view: &View, undecided: bool) -> Self {
         let is_wanted = |shown: &&ShownFinding| {
             let decision = draft.decision_on(&shown.keys);
@@ -73,7 +74,7 @@ impl Feedback {
         self.0.iter().filter(has_secret).map(Note::heading).collect()
     }
 
-    /// The whole document, for whoever is to act on it.
+    /// The complete feedback as Markdown, with a heading and instructions for its reader.
     pub(crate) fn letter(&self, view: &View) -> String {
         let (notes, change) = (counted(self.count(), "note"), &view.session.origin().description);
         let opening = format!(
@@ -89,7 +90,7 @@ impl Feedback {
         printable(&sections.join("\n")).into_owned()
     }
 
-    /// The same notes in the shape that a forge takes.
+    /// Converts the notes to a `Review` that can be published to a forge.
     pub(crate) fn review(self, results: &Results) -> Review {
         let mut agents: Vec<_> = self.0.iter().flat_map(|note| note.agents.clone()).collect();
         agents.sort_unstable();
@@ -156,7 +157,8 @@ fn found(shown: &ShownFinding, draft: &Draft) -> Note {
     }
 }
 
-/// Runs that agree may still replace different lines.
+/// Formats another run's replacement. It quotes the replaced lines if they differ from the
+/// finding's, because runs that agree on a fault may replace different lines.
 fn other_fix(offer: &FixOffer, shown: &ShownFinding) -> String {
     let (agent, code) = (offer.agent.name(), code_block("", &offer.replacement));
     let replaced = offer.code.as_ref().filter(|_| offer.code != shown.code);
@@ -236,12 +238,13 @@ impl Note {
         format!("{}{old}", code_span(&format!("{path}{lines}")))
     }
 
-    /// Code that a forge cannot take as a suggestion follows the message.
+    /// Converts the note to a finding for a forge. Code that cannot be posted as a suggestion is
+    /// appended to the message.
     fn published(self) -> Finding {
         let Self { place, removed, other_fixes, mut finding, .. } = self;
         let removed = removed.map(|code| ("Those lines replaced", code));
         let mut suggested = None;
-        // A wrong line is worse than none.
+        // The code has changed, so name only the file rather than a line that may be wrong.
         if place.outdated {
             (finding.line_number, finding.end_line, finding.anchor) = (None, None, Anchor::File);
             suggested = finding.replacement.take().map(|code| ("Suggested replacement", code));

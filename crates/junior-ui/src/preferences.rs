@@ -1,4 +1,5 @@
-//! The page's own switches. They are kept here because the browser forgets them with the port.
+//! The page's preferences. The server stores them, because browser storage is per port, and the
+//! port changes between runs.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ fn path(folder: &Path) -> PathBuf {
     folder.join("preferences.json")
 }
 
-/// A file that cannot be read gives the defaults: nothing in it is worth an error.
+/// Reads the preferences. A missing or damaged file gives the defaults rather than an error.
 pub(crate) fn read(folder: &Path) -> Preferences {
     let bytes = std::fs::read(path(folder)).unwrap_or_default();
     serde_json::from_slice(&bytes).unwrap_or_default()

@@ -1,4 +1,4 @@
-//! The server's life: open the change, listen, and wind down.
+//! Opens the change, serves the page, and shuts down.
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
@@ -14,19 +14,21 @@ use crate::app::App;
 use crate::http::{self, Gate};
 use crate::{Ending, browser};
 
+/// The options for starting the page's server.
 pub struct Options {
     pub launch: Launch,
     /// A stored run's id or file.
     pub record: Option<String>,
-    /// 0 takes any free port.
+    /// The port to listen on, or 0 for any free port.
     pub port: u16,
 }
 
+/// The review page's server.
 pub struct Server {
     app: Arc<App>,
     listener: TcpListener,
     gate: Gate,
-    /// The file that led the browser here; it goes when the server does.
+    /// The temporary file that redirects the browser to the page. It is deleted with the server.
     signpost: Option<TempPath>,
 }
 
@@ -60,8 +62,8 @@ impl Server {
         Ok(())
     }
 
-    /// Serves until the user ends the review, and gives the ending to `deliver`. The comments are
-    /// put away only once that has worked. Jobs end with the server.
+    /// Serves until the user ends the review, and then passes the ending to `deliver`. The draft's
+    /// comments are cleared only if `deliver` succeeds. Running jobs are stopped.
     pub fn serve(self, deliver: impl FnOnce(&Ending) -> Result<()>) -> Result<Ending> {
         let served = http::serve(self.listener, self.gate, &self.app);
         self.app.runs.stop_all();
@@ -69,7 +71,7 @@ impl Server {
         served?;
         let ending = self.app.ending().ok_or_else(Failure::cancelled)?;
         deliver(&ending)?;
-        // The verdict has been given. At worst, the same comments are there next time.
+        // The verdict is delivered, so ignore a failure. At worst, the comments reappear next time.
         let _ = self.app.view().draft.put_away();
         Ok(ending)
     }

@@ -1,4 +1,4 @@
-//! Storing jobs, and the state that orders those of one pull request.
+//! Stores jobs, and the state that keeps the jobs of one pull request in order.
 
 use std::time::Duration;
 
@@ -10,17 +10,19 @@ use sqlx::{PgConnection, SqliteConnection};
 
 use super::{Database, failed};
 
-/// Our queue's name in the library's tables.
+/// The name of junior's queue in the tables of the `apalis` library.
 pub(crate) const QUEUE: &str = "junior";
 
-/// What the queue holds. It has no credential, and no text from the payload but names.
+/// A job as it is stored in the queue. It holds no credential, and no text from the payload except
+/// names.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct QueuedJob {
     pub address: Address,
     pub kind: JobKind,
-    /// Its number among the pull request's jobs of this kind.
+    /// The job's sequence number among the pull request's jobs of this kind. A job with a higher
+    /// number replaces it.
     pub ticket: i64,
-    /// The head that its event named.
+    /// The head commit that the job's event named.
     pub head: Option<String>,
     /// How often it has failed.
     pub failures: u32,
@@ -29,6 +31,7 @@ pub(crate) struct QueuedJob {
     pub is_acknowledged: bool,
 }
 
+/// The kinds of work that the server does for a pull request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum JobKind {
@@ -42,7 +45,7 @@ pub(crate) enum JobKind {
 pub(crate) enum EventOutcome {
     Queued,
     Redelivered,
-    /// It could only end a skip, and the pull request was not skipped.
+    /// The event could only have ended a skip, and the pull request was not skipped.
     Needless,
 }
 
@@ -54,11 +57,11 @@ pub(crate) struct RequestState {
     pub has_notice: bool,
 }
 
-/// What a job leaves behind.
+/// The result of a job, which is stored when the job releases its pull request.
 pub(crate) struct JobEnding {
     pub reviewed: Option<String>,
     pub has_notice: bool,
-    /// The job that takes its place with the same ticket, and the wait before that.
+    /// A job to queue again with the same ticket, such as a retry, and its delay.
     pub again: Option<(QueuedJob, Duration)>,
 }
 
@@ -71,7 +74,8 @@ impl JobKind {
     }
 }
 
-/// Names a repository among those of all forges. Forges ignore the case of a name.
+/// A key that identifies a repository across all forges. It is in lower case, because forges ignore
+/// the case of names.
 pub(crate) fn repository_key(address: &Address) -> String {
     format!("{}/{}", address.server, address.project.to_lowercase())
 }
@@ -81,7 +85,8 @@ fn request_key(address: &Address) -> String {
 }
 
 impl Database {
-    /// Stores an event's job, in one transaction with the fact that it was delivered.
+    /// Queues the job for an event. The delivery's id is stored in the same transaction, so that a
+    /// redelivery is recognised.
     pub(crate) async fn admit(
         &self,
         delivery: &str,
@@ -145,7 +150,8 @@ impl Database {
         push.await.map_err(failed)
     }
 
-    /// `None` if the job has been done, or a newer one has replaced it.
+    /// The state of the job's pull request. `None` if the job is done, or a newer one has replaced
+    /// it.
     pub(crate) async fn request_state(&self, job: &QueuedJob) -> Result<Option<RequestState>> {
         let sql = "SELECT pushes, reviewed, has_notice FROM junior_requests JOIN junior_tickets
                    ON request = id WHERE id = $1 AND kind = $2 AND issued = $3 AND served < $3";
@@ -172,13 +178,13 @@ impl Database {
         let time = i64::try_from(time.as_millis()).unwrap_or_default();
         let pushes: sqlx::Result<Vec<i64>> = with_pool!(self, |pool| {
             let query = sqlx::query_scalar(sql).bind(request_key(address)).bind(holder).bind(time);
-            // Reading to the end is what commits the statement.
+            // Fetch all rows, because the statement is committed only when it is read to the end.
             query.fetch_all(pool).await
         });
         Ok(pushes.map_err(failed)?.pop())
     }
 
-    /// Ends a hold, and in the same transaction stores what its job has left behind.
+    /// Ends a hold, and stores the job's ending in the same transaction.
     pub(crate) async fn release(
         &self,
         job: &QueuedJob,
@@ -223,7 +229,8 @@ fn task(job: &QueuedJob, delay: Duration) -> Result<Task<Vec<u8>>, BoxDynError> 
     Ok(TaskBuilder::new(serde_json::to_vec(job)?).run_after(delay).build())
 }
 
-/// The library's way of adding a task, which can be part of a transaction of ours.
+/// Adds a task to the `apalis` queue on a given connection, so that it can be part of a
+/// transaction.
 trait Enqueue {
     async fn enqueue(&mut self, task: Task<Vec<u8>>) -> Result<(), BoxDynError>;
 }

@@ -1,6 +1,6 @@
-//! The database: the queue's tables, and ours beside them, in SQLite or PostgreSQL.
+//! The server's database, in SQLite or PostgreSQL. It has the queue library's tables and junior's.
 
-/// Runs the same code on whichever pool the database has. Both take our SQL as it is.
+/// Runs the same code on the SQLite or the PostgreSQL pool. The SQL must be valid for both.
 macro_rules! with_pool {
     ($database:expr, |$pool:ident| $body:expr) => {
         match $database {
@@ -31,16 +31,18 @@ pub(crate) use jobs::{
 
 use crate::options::DatabaseLocation;
 
-/// The version of our tables and of a [`QueuedJob`]. A change to either takes a new one, and a step
-/// in [`Database::prepare`] that brings the older one up to it.
+/// The version of junior's tables and of [`QueuedJob`]. A change to either needs a new version, and
+/// a migration step in [`Database::prepare`].
 const FORMAT_VERSION: i64 = 1;
 
-/// A forge waits five or ten seconds for its answer, so it is better told of a failure by then.
+/// The longest wait for a connection. A forge waits five or ten seconds for a webhook's response,
+/// and should get an error before it times out.
 const WAIT_FOR_CONNECTION: Duration = Duration::from_secs(4);
 const DAY_MILLISECONDS: i64 = 86_400_000;
 /// How long deliveries, usage and idle pull requests are remembered.
 const KEPT_DAYS: i64 = 30;
 
+/// A pool of connections to the server's database.
 #[derive(Clone)]
 pub(crate) enum Database {
     Sqlite(SqlitePool),
@@ -77,14 +79,15 @@ impl Database {
         Ok(match location {
             DatabaseLocation::Sqlite(path) => {
                 let file = SqliteConnectOptions::new().filename(path).create_if_missing(true);
-                // SQLite has one writer. With one connection, writers wait in line and never sleep.
+                // SQLite allows one writer. With one connection, writers queue for it instead of
+                // sleeping and retrying.
                 let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false);
                 let pool = pool.acquire_timeout(WAIT_FOR_CONNECTION);
                 Self::Sqlite(pool.connect_with(file.journal_mode(SqliteJournalMode::Wal)).await?)
             }
             DatabaseLocation::Postgres(url) => {
                 let server: PgConnectOptions = url.expose().parse()?;
-                // A pool would only say that it timed out, and not why.
+                // Connect once directly, to get the real error. A pool would report only a timeout.
                 PgConnection::connect_with(&server).await?.close().await?;
                 let pool = PgPoolOptions::new().acquire_timeout(WAIT_FOR_CONNECTION);
                 Self::Postgres(pool.connect_lazy_with(server))
@@ -96,13 +99,13 @@ impl Database {
     async fn prepare(&self) -> sqlx::Result<i64> {
         let (begin, now) = match self {
             Self::Sqlite(_) => ("BEGIN IMMEDIATE", "unixepoch('subsec')"),
-            // The lock is for instances that start at the same moment.
+            // The lock stops instances that start together from both creating the tables.
             Self::Postgres(_) => (
                 "BEGIN; SELECT pg_advisory_xact_lock(hashtext('junior_format'))",
                 "extract(epoch FROM clock_timestamp())",
             ),
         };
-        // All instances go by the database's clock, so theirs need not agree.
+        // All instances use the database's clock, so their own clocks need not agree.
         let create = format!(
             "{}CREATE VIEW junior_clock AS SELECT CAST({now} * 1000 AS BIGINT) AS now;
              INSERT INTO junior_format VALUES ({FORMAT_VERSION});",
@@ -128,7 +131,7 @@ impl Database {
         with_pool!(self, |pool| sqlx::query(ping).execute(pool).await.map(drop)).map_err(failed)
     }
 
-    /// Deletes finished jobs, and what is too old to matter.
+    /// Deletes finished jobs, dead workers, and rows that are older than `KEPT_DAYS`.
     pub(crate) async fn forget_old(&self) -> Result<()> {
         let (jobs, workers, yesterday) = match self {
             Self::Sqlite(_) => ("Jobs", "Workers", "unixepoch() - 86400"),

@@ -1,3 +1,5 @@
+//! Tests of the database, on SQLite.
+
 use junior_forge::{Address, ForgeKind, Trigger};
 
 use super::*;

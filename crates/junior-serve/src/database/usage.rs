@@ -31,7 +31,7 @@ impl Database {
         let sql = "INSERT INTO junior_usage VALUES ($1, (SELECT now FROM junior_clock) / $2, $3)
                    ON CONFLICT (repository, day)
                    DO UPDATE SET tokens = junior_usage.tokens + excluded.tokens";
-        // The count comes from the model's server, and the sum must not overflow.
+        // The count comes from the model's server, so cap it to keep the sum from overflowing.
         let tokens = i64::from(u32::try_from(tokens).unwrap_or(u32::MAX));
         with_pool!(self, |pool| {
             let query = sqlx::query(sql).bind(repository).bind(DAY_MILLISECONDS).bind(tokens);

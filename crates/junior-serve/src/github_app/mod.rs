@@ -20,16 +20,17 @@ pub use registration::{AppRegistration, RegisteredApp};
 pub(crate) const APP_ID: &str = "JUNIOR_GITHUB_APP_ID";
 pub(crate) const APP_KEY: &str = "JUNIOR_GITHUB_APP_KEY";
 
-/// A token lasts an hour. It is given to new jobs only for this long, so that each has time to end.
+/// How long a token is reused for new jobs. A token lasts an hour, so each job has time to finish.
 const REUSED_FOR: Duration = Duration::from_mins(5);
 const TIMEOUT: Duration = Duration::from_secs(30);
 
+/// A GitHub App's credentials, and a cache of the tokens that it has been issued.
 pub(crate) struct GitHubApp {
     id: String,
     key: EncodingKey,
     api: String,
     http: Client,
-    /// By repository, with the time at which each was asked for.
+    /// The cached tokens by repository, each with the time at which it was requested.
     tokens: Mutex<HashMap<String, (Secret, Instant)>>,
 }
 
@@ -70,12 +71,12 @@ impl GitHubApp {
         };
         let (api, http) = (api.to_owned(), Client::new(env));
         let app = Self { id, key, api, http, tokens: Mutex::default() };
-        // A public key is read without an error, and fails only here.
+        // Sign a JWT now to check the key: a public key parses, and fails only when it is used.
         app.sign_in()?;
         Ok(Some(app))
     }
 
-    /// A token that opens this repository, which is `owner/name`, and no other.
+    /// A token that gives access to `repository`, which is `owner/name`, and to no other.
     pub(crate) fn token_for(&self, repository: &str, cancel: &Cancel) -> Result<Secret> {
         let mut tokens = self.tokens.lock();
         tokens.retain(|_, (_, asked_at)| asked_at.elapsed() < REUSED_FOR);
@@ -89,7 +90,7 @@ impl GitHubApp {
                 "check that it is installed there, and check `{APP_ID}`, `{APP_KEY}` and the clock"
             ))
         };
-        // The payload names an installation too, but nothing is taken from there.
+        // Look up the installation. The webhook's payload names one too, but is not trusted.
         let find = Request::get(format!("{api}/repos/{repository}/installation")).bearer(&jwt);
         let Installation { id } = ask(&self.http, find, cancel).map_err(cannot)?;
         let name = repository.rsplit('/').next();
@@ -101,7 +102,8 @@ impl GitHubApp {
         Ok(token)
     }
 
-    /// The JWT that proves who the App is. It is dated a minute back, for clocks that differ.
+    /// Signs the JWT that authenticates the App. It is dated a minute back, to allow for clock
+    /// skew.
     fn sign_in(&self) -> Result<String> {
         let iat = jsonwebtoken::get_current_timestamp() - 60;
         let claims = Claims { iat, exp: iat + 600, iss: &self.id };
@@ -110,7 +112,8 @@ impl GitHubApp {
     }
 }
 
-/// `value` is a file's path, or the key itself with real or escaped line breaks.
+/// Reads the App's key. `value` is a file's path, or the key itself with real or escaped line
+/// breaks.
 fn read_key(value: &str, cwd: &Path) -> Result<EncodingKey> {
     let text = if value.contains("-----BEGIN") {
         value.trim_matches(['"', '\'']).replace("\\n", "\n")

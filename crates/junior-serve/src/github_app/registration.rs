@@ -22,11 +22,11 @@ use crate::{random_id, server};
 
 const VARIABLES_FILE: &str = "junior.env";
 
-/// What the user says about the App that is to be made.
+/// The user's options for creating a GitHub App.
 pub struct AppRegistration<'a> {
     /// Where GitHub can reach the server, with no final slash.
     pub server_url: &'a str,
-    /// Without one, the App belongs to the user.
+    /// The organization that will own the App. If it is `None`, the user owns it.
     pub organization: Option<&'a str>,
     pub name: Option<&'a str>,
     /// Where the page for the browser is served.
@@ -39,7 +39,7 @@ pub struct RegisteredApp {
     pub variables_file: PathBuf,
 }
 
-/// GitHub's answer to the code.
+/// The new App's credentials, which GitHub returns in exchange for the code.
 #[derive(Deserialize)]
 struct AppCredentials {
     id: u64,
@@ -61,7 +61,7 @@ struct Callback {
 }
 
 struct BrowserVisit {
-    /// Proves that a visitor was given the page's address.
+    /// A random value that proves that a visitor was given the page's address.
     state: String,
     codes: mpsc::Sender<String>,
 }
@@ -76,7 +76,7 @@ impl AppRegistration<'_> {
         cancel: &Cancel,
     ) -> Result<RegisteredApp> {
         let variables_file = launch.cwd.join(VARIABLES_FILE);
-        // GitHub gives the key only once, so it must have a place before it is asked for.
+        // GitHub gives the key only once, so check first that the file for it can be written.
         ensure_free(&variables_file)?;
         let settings = instructions::early(launch)?;
         let github = WebhookSource::of(ForgeKind::GitHub, &settings.forge, &launch.env)?;

@@ -1,4 +1,4 @@
-//! Which change is shown, and whether it still is what git would show.
+//! Chooses the change that the page shows, and detects when it has become stale.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,7 +14,8 @@ use serde::Deserialize;
 use super::App;
 use crate::view::{Listing, Quiet, View};
 
-/// Watching the tree may take this share of the time, and is not done more often than the second.
+/// How long to wait between checks of the working tree: this multiple of the last check's duration,
+/// and at least this long.
 const WATCHING: (u32, Duration) = (20, Duration::from_secs(3));
 
 #[derive(Deserialize)]
@@ -52,8 +53,8 @@ impl App {
         self.replace_view(self.view().launch.clone())
     }
 
-    /// Looks for new records, a changed tree and another server's comments, and says when it is
-    /// worth looking again.
+    /// Checks for new records, changes to the working tree, and draft edits by another server.
+    /// Returns how long to wait before the next check.
     pub(crate) fn check(&self) -> Duration {
         let (started, view) = (Instant::now(), self.view());
         if self.runs.look_for_records(&view, &BTreeSet::new()) {
@@ -65,15 +66,16 @@ impl App {
             *self.draft_modified.lock() = modified;
             self.signal.draft();
         }
-        // A diff of commits stays the same when a fix goes into the working tree, or out of it.
+        // Applying or undoing a fix does not change a diff of commits, so check the fixes
+        // separately.
         if self.note_applied_fixes() {
             self.signal.results();
         }
         (started.elapsed() * WATCHING.0).max(WATCHING.1)
     }
 
-    /// Tells the tabs too. A change that can no longer be collected is stale, and refreshing says
-    /// why.
+    /// Whether the view's diff is out of date. Also notifies the tabs. A change that can no longer
+    /// be collected counts as stale, and refreshing it shows the error.
     pub(super) fn is_stale(&self, view: &View) -> bool {
         if !view.is_live() {
             return false;
@@ -88,7 +90,8 @@ impl App {
         is_stale
     }
 
-    /// The caller holds `busy`.
+    /// Collects the change for `launch`, and makes it the current view. The caller must hold
+    /// `busy`.
     pub(super) fn replace_view(&self, launch: Launch) -> Result<Listing> {
         let before = self.view();
         let view = Arc::new(self.collect(before.id + 1, launch)?);
@@ -107,7 +110,8 @@ impl App {
     }
 }
 
-/// The commits that a stored run reviewed; failing that, the same kind of diff as it is now.
+/// Opens a view of the commits that a stored run reviewed. If that fails, it shows the same kind of
+/// diff for the current code.
 pub(super) fn view_of(
     record: &Record,
     launch: &Launch,

@@ -11,7 +11,7 @@ impl App {
     pub(crate) fn apply_fix(&self, key: &str) -> Result<()> {
         self.editing_the_tree(|view| {
             let results = self.results()?;
-            // Where the file refuses the fix, it also says why.
+            // Do not require the fix to be ready: if it does not apply, `replace` gives the reason.
             let ready = results.findings.iter().find_map(|shown| {
                 let offer = shown.offer_named(key).filter(|_| shown.fix != Some(Fix::Applied))?;
                 Some((shown, shown.place.path.as_ref()?, offer.reviewed.as_ref()?, offer))
@@ -23,7 +23,7 @@ impl App {
             let file = WorkFile::open(view.session.project_dir(), path)?;
             let edit = file.replace(reviewed, &offer.replacement)?;
             let (fixed, applied) = file.source.apply(path, &[&edit]);
-            // The way back is on disk before the file is touched.
+            // Save the undo information before the file is changed.
             let entries = shown.keys.iter().cloned().zip(applied.iter().cloned().cycle());
             view.draft.update(|draft| draft.applied.extend(entries))?;
             write_all(&[(&file, fixed.bytes())]).inspect_err(|_| {
@@ -49,7 +49,8 @@ impl App {
         })
     }
 
-    /// The diff follows our own edit, but never pulls in someone else's unasked.
+    /// Runs `edit`, which changes the working tree, and then refreshes the diff. A diff that was
+    /// already stale is not refreshed, so that other edits do not appear without the user asking.
     pub(crate) fn editing_the_tree(&self, edit: impl FnOnce(&View) -> Result<()>) -> Result<()> {
         let _turn = self.busy.lock();
         let view = self.view();
@@ -62,7 +63,7 @@ impl App {
         Ok(())
     }
 
-    /// Says whether the fixes in the working tree differ from those of the last look.
+    /// Records which fixes are in the working tree, and returns whether that has changed.
     pub(super) fn note_applied_fixes(&self) -> bool {
         let now = self.results().map(|results| results.applied()).unwrap_or_default();
         std::mem::replace(&mut *self.applied.lock(), now.clone()) != now

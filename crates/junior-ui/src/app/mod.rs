@@ -29,8 +29,9 @@ pub(crate) use sending::Preview;
 pub(crate) use sending::Verdict;
 pub(crate) use signal::Signal;
 
+/// The state of the page's server: the current view, the runs and the draft.
 pub(crate) struct App {
-    /// As the command line gave it.
+    /// The launch from the command line, before any choice on the page.
     launch: Launch,
     /// Where drafts and preferences are kept.
     pub folder: PathBuf,
@@ -39,7 +40,7 @@ pub(crate) struct App {
     pub assistant: Assistant,
     pub signal: Signal,
     view: Mutex<Arc<View>>,
-    /// The base last chosen on the page, which holds until another is.
+    /// The base branch last chosen on the page. It applies until another is chosen.
     base: Mutex<Option<String>>,
     /// Held while the view is replaced, a fix is written or a review is posted.
     busy: Mutex<()>,
@@ -47,7 +48,7 @@ pub(crate) struct App {
     drafting: Mutex<()>,
     /// When the draft was last written, as far as the tabs have been told.
     draft_modified: Mutex<Option<SystemTime>>,
-    /// The findings whose fixes were in the working tree at the last look.
+    /// The findings whose fixes were in the working tree at the last check.
     applied: Mutex<Vec<String>>,
     ending: OnceLock<Ending>,
 }
@@ -168,7 +169,7 @@ impl App {
         self.runs.start(order, self.view(), self.signal.clone())
     }
 
-    /// Starts a job as this one was started.
+    /// Starts a new job with the same options as the job `id`.
     pub(crate) fn retry(&self, id: &str) -> Result<String> {
         let order = self.runs.find(id)?.order.clone();
         self.start(&order.ok_or_else(|| {

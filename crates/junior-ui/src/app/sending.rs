@@ -1,4 +1,4 @@
-//! The ways in which a review leaves the page.
+//! Previews the review, and sends it as feedback, an approval or comments on a pull request.
 
 use std::collections::HashSet;
 
@@ -15,7 +15,7 @@ use crate::view::Quiet;
 /// How the user ended the review.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ending {
-    /// Markdown that is safe on a terminal.
+    /// The user sent feedback. This is its Markdown, which is safe to print on a terminal.
     Feedback(String),
     Approved,
 }
@@ -83,7 +83,7 @@ impl App {
         Ok(())
     }
 
-    /// Says what was posted.
+    /// Posts the review to the pull request. Returns a note that says what was posted.
     pub(crate) fn post(&self, undecided: bool) -> Result<String> {
         let _turn = self.busy.lock();
         let view = self.view();

@@ -5,6 +5,7 @@ use tokio::sync::watch;
 
 use crate::view::View;
 
+/// The channel that notifies the tabs. It holds the current revision of each kind of data.
 #[derive(Clone)]
 pub(crate) struct Signal(watch::Sender<Revisions>);
 
@@ -41,13 +42,13 @@ impl Signal {
         self.0.send_modify(|now| now.results += 1);
     }
 
-    /// Gives the new revision.
+    /// Announces a change to the draft, and returns its new revision.
     pub(super) fn draft(&self) -> u64 {
         self.0.send_modify(|now| now.draft += 1);
         self.revisions().draft
     }
 
-    /// Says how the files on disk differ from the diff that is shown.
+    /// Announces whether the shown diff is stale, and whether it leaves out uncommitted work.
     pub(super) fn tree(&self, stale: bool, leaves_out_work: bool) {
         self.0.send_if_modified(|now| {
             let before = (now.stale, now.leaves_out_work);
@@ -56,7 +57,8 @@ impl Signal {
         });
     }
 
-    /// Findings and comments lie on the view, so they move with it.
+    /// Announces a new view. The results and the draft count as changed too, because their line
+    /// numbers depend on the view.
     pub(super) fn view(&self, view: &View) {
         self.0.send_modify(|now| *now = Revisions::of(view, now.results + 1, now.draft + 1));
     }

@@ -20,7 +20,7 @@ use crate::draft::Draft;
 use crate::runs::Order;
 use crate::view::{Document, Place, View};
 
-/// A thread about a finding has this, one of the finding's keys and a dot at the start of its id.
+/// The prefix of the id of a thread about a finding. One of the finding's keys and a dot follow it.
 const ABOUT_FINDING: &str = "finding-";
 
 /// A question that was sent, and its answer once there is one.
@@ -89,7 +89,7 @@ impl App {
             let code = context.selected.as_ref().and_then(|it| it.code.clone());
             view.draft.update(|draft| {
                 let thread = draft.answers.entry(id.clone()).or_default();
-                // Asking again takes the place of the attempt that got no answer.
+                // A repeated question replaces the earlier attempt that got no answer.
                 thread.retain(|it| it.answer.is_some() || it.question != question);
                 thread.push(Exchange { question: question.clone(), code, answer: None });
             })?;
@@ -103,7 +103,7 @@ impl App {
             Failure::usage(format!("the draft has no question `{id}`")).hint("reload the page")
         })?;
         let earlier = draft.answers.remove(id).unwrap_or_default();
-        // Once its finding is no longer shown, a thread goes on about the finding's code.
+        // If the finding is no longer shown, the thread continues about the finding's code.
         let finding = (id.strip_prefix(ABOUT_FINDING))
             .and_then(|rest| self.finding_with_run(rest.split_once('.')?.0, view).ok())
             .map(|(shown, _)| shown.finding);
@@ -118,7 +118,8 @@ impl App {
     }
 }
 
-/// The file is masked whole, because a private key is known only by the lines around it.
+/// The code at `place`, with secrets masked. The whole file is masked first, because part of a
+/// private key can be recognised only by the lines around it.
 fn masked_code(place: &Place, view: &View) -> Option<String> {
     let range = place.range().filter(|_| !place.outdated)?;
     let document = view.document(place.side, place.path.as_ref()?)?;
@@ -181,7 +182,8 @@ impl StoredAnswer {
 }
 
 impl StoredReference {
-    /// `files` are those that the model read, which may be newer than the page's.
+    /// Converts a reference for storage. `files` are those that the model read, which may be newer
+    /// than the page's.
     fn of(CodeReference { place: at, holds, .. }: CodeReference, files: &dyn Contents) -> Self {
         let line = at.line.filter(|_| !matches!(at.anchor, Anchor::File | Anchor::None));
         let (side, end_line) = (at.side, at.end_line.filter(|_| line.is_some()));
@@ -193,7 +195,7 @@ impl StoredReference {
     }
 }
 
-/// Every thread's exchanges. Those of a deleted thread are there too, for its undo.
+/// Every thread's exchanges. Those of deleted threads are included, so that a delete can be undone.
 pub(super) fn show(draft: &Draft, view: &View) -> BTreeMap<String, Vec<ShownExchange>> {
     let shown = |it: &Exchange| ShownExchange {
         question: it.question.clone(),

@@ -1,4 +1,4 @@
-//! What the page says of a finding besides its text: how sure it is, and where it comes from.
+//! The details that the page shows with a finding, such as its confidence and its origin.
 
 use junior_engine::Output;
 use junior_project::learned;
@@ -29,7 +29,7 @@ pub(crate) struct FindingDetails {
 }
 
 pub(super) fn describe(findings: &mut [ShownFinding], runs: &[&Finished], view: &View) {
-    // A damaged file stops the next review with its own message, and remembering too.
+    // Ignore a damaged file here. The next review or dismissal reports it.
     let checkout = view.session.setup().checkout().filter(|_| !findings.is_empty());
     let learned = checkout.and_then(|it| learned::read(it.root()).ok()).unwrap_or_default();
     for ShownFinding { finding, details, dismissed, .. } in findings {
@@ -48,7 +48,7 @@ fn holds_back(run: &Finished, finding: &Finding) -> bool {
         .any(|one| one.finding.id == finding.id && one.finding.message == finding.message)
 }
 
-/// `None` where the agent's name says it all.
+/// Describes where a finding came from. `None` if that would add nothing to the agent's name.
 fn origin(finding: &Finding) -> Option<String> {
     match (finding.source.as_ref()?, finding.agreement) {
         (FindingSource::Linter { tool, rule: Some(rule) }, _) => Some(format!("{tool} {rule}")),

@@ -31,7 +31,8 @@ use tasks::{TaskStatus, Tasks};
 #[cfg(test)]
 pub(crate) use threads::PostedComment;
 
-/// What the server holds for these, beside the draft.
+/// The server's state for questions, model-written fixes and pull request threads, apart from the
+/// draft.
 pub(crate) struct Assistant {
     pub tasks: Tasks,
     /// The command that the model's fixes must pass. Only the command line sets it.
@@ -81,9 +82,9 @@ pub(crate) fn annotate(
 }
 
 impl App {
-    /// The results with all that the page draws beside them.
+    /// The results, together with the answers, tasks and threads that the page shows beside them.
     pub(crate) fn assisted_results(&self) -> Result<Results> {
-        // First, so that a task which has ended has left its result in the draft.
+        // Read the tasks before the draft, so that the result of any finished task is in the draft.
         let tasks = self.assistant.tasks.statuses();
         let view = self.view();
         let (draft, runs) = (view.draft.read()?, self.runs.list());
@@ -101,14 +102,14 @@ impl App {
         Ok(results)
     }
 
-    /// How a question or a fix reaches a model: as a job of this order would, or else as the
-    /// settings say. Its result is kept in the draft, and in no record.
+    /// The launch for a question or a fix. It uses the model that `order` chooses, or else the
+    /// settings' model. No record is written, because the result is kept in the draft.
     fn task_launch(&self, order: Option<&Order>, view: &View) -> Result<Launch> {
         let launch = order.map_or(Ok(view.launch.clone()), |it| it.launch(view, &self.cancel))?;
         launch.with(JobOptions { record: Some(false), ..JobOptions::default() })
     }
 
-    /// The finding that has this key, and the newest shown run that has it in those words.
+    /// The finding with this key, and the newest shown run that reported it with the same message.
     fn finding_with_run(&self, key: &str, view: &View) -> Result<(ShownFinding, Arc<Finished>)> {
         let runs = self.runs.list();
         let findings = Results::of(&runs, view, &view.draft.read()?).findings;
@@ -125,7 +126,7 @@ impl App {
     }
 }
 
-/// The finding as this run has it.
+/// This run's copy of `finding`, matched by id and message.
 fn reported<'a>(run: &'a Finished, finding: &Finding) -> Option<&'a Finding> {
     let Output::Review(review) = &run.result else { return None };
     review.all_findings().find(|its| its.id == finding.id && its.message == finding.message)

@@ -13,10 +13,10 @@ use crate::results::{Fix, ShownFinding};
 use crate::runs::{Finished, Order};
 use crate::view::{Place, View};
 
-/// A fix as the draft keeps it, under a key of its finding.
+/// A model-written fix, as the draft stores it under one of its finding's keys.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Proposal {
-    /// The runs that had found the fault, and the key of each one's wording.
+    /// The runs that had reported the finding. `keys` has the key of each run's wording.
     runs: Vec<String>,
     keys: Vec<String>,
     fix: ProposedFix,
@@ -82,7 +82,8 @@ enum ProposalState {
 }
 
 impl App {
-    /// Has the model fix the finding. The proposal arrives in the results.
+    /// Starts a task in which the model fixes the finding. The proposal then appears in the
+    /// results.
     pub(crate) fn propose_fix(&self, key: &str, order: Option<&Order>) -> Result<()> {
         let view = self.view();
         let (shown, run) = self.finding_with_run(key, &view)?;
@@ -117,7 +118,7 @@ impl App {
         })
     }
 
-    /// Writes the proposal to the working tree, or takes it out.
+    /// Applies the proposal to the working tree, or undoes it if `is_wanted` is false.
     pub(crate) fn apply_proposal(&self, key: &str, is_wanted: bool) -> Result<()> {
         self.editing_the_tree(|view| {
             ensure_checked_out(view)?;
@@ -126,7 +127,7 @@ impl App {
         })
     }
 
-    /// A discarded proposal stays in the draft until the review ends, so that it can come back.
+    /// Discards or restores a proposal. A discarded one stays in the draft until the review ends.
     pub(crate) fn discard_proposal(&self, key: &str, discarded: bool) -> Result<()> {
         let view = self.view();
         let (key, proposal) = self.proposal(key, &view)?;
@@ -144,7 +145,8 @@ impl App {
     }
 }
 
-/// A fix is for the working tree, and a pull request or a stored run may be of another branch.
+/// Fails unless the working tree contains the commit that is shown. Fixes change the working tree,
+/// but a pull request or a stored run may be of another branch.
 fn ensure_checked_out(view: &View) -> Result<()> {
     let Some(head) = view.session.origin().head.as_ref().filter(|_| !view.is_live()) else {
         return Ok(());
@@ -214,8 +216,9 @@ impl Proposal {
     }
 }
 
-/// If the model's fix for this run's finding is in the working tree, the finding counts as fixed,
-/// and moves to the lines that took the place of its own. A later run's finding is not settled so.
+/// Marks the finding as fixed if the model's fix for it is in the working tree, and moves it to the
+/// lines that replaced its code. This applies only to the runs that the fix was written for, so the
+/// same finding from a later run stays open.
 pub(crate) fn settle_by_proposal(
     shown: &mut ShownFinding,
     run: &Finished,
@@ -248,12 +251,13 @@ pub(super) fn attach(findings: &mut [ShownFinding], view: &View, draft: &Draft) 
     }
 }
 
-/// A fixed finding's keys get a suffix when its fault comes back.
+/// The finding's keys as the draft stores them: without the `-fixed` suffix, which a fixed finding
+/// gets when its fault comes back.
 fn stored_keys(shown: &ShownFinding) -> impl Iterator<Item = &str> {
     shown.keys.iter().map(|key| key.trim_end_matches("-fixed"))
 }
 
-/// A run that was not recorded has no id.
+/// A name that identifies the run. The id is not enough, because an unrecorded run has none.
 fn name_of(run: &Finished) -> String {
     format!("{} {} {:?}", run.record.id, run.record.timestamp, run.record.duration_ms)
 }

@@ -8,7 +8,8 @@ use crate::app::App;
 use crate::view::Listener;
 
 impl App {
-    /// Adds the finding to `.junior/learned.yaml`. Gives what the user should do or know next.
+    /// Adds the finding to `.junior/learned.yaml`. Returns a note that tells the user the next
+    /// step.
     pub(crate) fn remember(&self, key: &str, reason: &str) -> Result<String> {
         if reason.trim().is_empty() {
             return Err(Failure::usage("a dismissal for the team needs a reason")

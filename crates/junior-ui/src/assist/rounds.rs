@@ -37,8 +37,9 @@ pub(super) struct ShownClosed {
     fixed: bool,
 }
 
-/// A second review is a run that repeats an earlier one, or that follows one in a pull request. Two
-/// agents side by side are one review. `runs` are oldest first.
+/// Sets each finding's `round` by comparing a second review with the earlier ones. A second review
+/// is a run that repeats an earlier run, or that follows a review posted on the pull request. Runs
+/// by two different agents are not compared. `runs` are oldest first.
 pub(super) fn compare(findings: &mut [ShownFinding], runs: &[&Finished], view: &View) {
     let newest_like = |index: usize| runs.iter().rposition(|run| repeats(run, runs[index]));
     let is_newest = |index: &usize| newest_like(*index) == Some(*index);
@@ -73,7 +74,7 @@ pub(super) fn compare(findings: &mut [ShownFinding], runs: &[&Finished], view: &
     }
 }
 
-/// The closed findings of the newest review, less those that are on the page as findings.
+/// The findings that the newest review closed, except those that the page shows as findings.
 pub(super) fn closed(
     newest_first: &[Arc<Finished>],
     findings: &[ShownFinding],
@@ -95,7 +96,8 @@ pub(super) fn closed(
         .collect()
 }
 
-/// Whether the same agent read the same kind of diff, or one that holds every other kind.
+/// Whether `later` repeats `earlier`: the same agent read the same kind of diff, or the
+/// `since-base` diff, which includes every other kind.
 fn repeats(later: &Finished, earlier: &Finished) -> bool {
     let (now, then) = (&later.record, &earlier.record);
     later.agent == earlier.agent
@@ -123,8 +125,8 @@ fn follows_a_posted_review(review: &Review) -> bool {
     !review.closed.is_empty() || review.all_findings().any(|finding| !finding.continues.is_empty())
 }
 
-/// Whether the run could have reported the finding. It need not read a file that a fix has taken
-/// out of the change.
+/// Whether the run could have reported the finding, because it read the file. A file that a fix has
+/// removed from the change counts as read.
 fn has_read(run: &Finished, shown: &ShownFinding, view: &View) -> bool {
     let (Some(review), Some(path)) = (review(run), &shown.place.path) else { return true };
     let is_changed = || view.session.subject().change.files.iter().any(|file| file.path == *path);

@@ -1,4 +1,4 @@
-//! Questions and fixes while a model works on them.
+//! Background tasks in which a model answers a question or writes a fix.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,14 +18,15 @@ const MAX_RUNNING: usize = 8;
 
 type ByName = Mutex<BTreeMap<String, Arc<PageTask>>>;
 
-/// Each task by its name, until it has worked or was cancelled. One that failed stays, with why.
+/// The tasks by name. A task is removed when it succeeds or is cancelled. A failed task stays, with
+/// its error.
 pub(crate) struct Tasks {
     all: Arc<ByName>,
     threads: Mutex<Vec<JoinHandle<()>>>,
     stop: Cancel,
 }
 
-/// One task, and the front end that hears of its progress.
+/// One task. It is also the front end that receives the task's progress.
 struct PageTask {
     cancel: Cancel,
     signal: Signal,
@@ -45,8 +46,8 @@ impl Tasks {
         Self { all: Arc::default(), threads: Mutex::default(), stop: cancel.child() }
     }
 
-    /// Calls `prepare`, and then does the work that it gives on a thread. A task of the same name
-    /// that is still running is a failure, so that a repeated request pays once.
+    /// Calls `prepare`, and then runs the closure that it returns on a new thread. Fails if a task
+    /// with the same name is running, so that a repeated request is not paid for twice.
     pub(super) fn start<W: FnOnce(Host<'_>) -> Result<()> + Send + 'static>(
         &self,
         name: String,

@@ -1,4 +1,4 @@
-//! A pull request's existing threads, on the view's lines.
+//! A pull request's existing threads, placed on the lines of the view.
 
 use junior_engine::pull_request::LocatedThread;
 use junior_review::history::{MAX_STORED_MESSAGE, clip};
@@ -9,7 +9,7 @@ use crate::draft::Draft;
 use crate::results::ShownFinding;
 use crate::view::{Place, View};
 
-/// The threads of the view with this id. Placing them can ask git, so it is done once.
+/// The placed threads, cached with the id of their view. Placing them can require running git.
 #[derive(Default)]
 pub(super) struct ThreadCache(Mutex<(u64, Vec<LocatedThread>)>);
 
@@ -34,7 +34,8 @@ pub(crate) struct PostedComment {
 }
 
 impl ThreadCache {
-    /// None where the discussion cannot be read, which the view's notes say.
+    /// The pull request's threads. Empty if the discussion cannot be read, which the view's notes
+    /// report.
     pub(super) fn show(
         &self,
         view: &View,

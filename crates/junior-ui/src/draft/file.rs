@@ -15,6 +15,7 @@ use super::Draft;
 /// Version 1 stored the text around a comment's lines, where version 2 stores hashes of it.
 const FORMAT_VERSION: u64 = 2;
 
+/// The file that stores the draft for one branch or pull request.
 pub(crate) struct DraftFile {
     folder: PathBuf,
     path: PathBuf,
@@ -29,7 +30,7 @@ struct Saved<'a> {
 }
 
 impl DraftFile {
-    /// The draft of whatever `about` names.
+    /// The draft file for `about`: a pull request's URL, or a project and a branch.
     pub(crate) fn of(folder: &Path, about: &[&str]) -> Self {
         let name = about.iter().fold(Digest::new(), Digest::part).hex();
         let path = folder.join("drafts").join(format!("{}.json", &name[..24]));
@@ -65,7 +66,7 @@ impl DraftFile {
         }
     }
 
-    /// Gives the draft as it was saved.
+    /// Applies `change` to the stored draft under a file lock, and returns the saved draft.
     pub(crate) fn update(&self, change: impl FnOnce(&mut Draft)) -> Result<Draft> {
         let _turn = self.wait_for_turn().map_err(|error| self.failure("write", &error))?;
         let mut draft = match self.load()? {
@@ -77,7 +78,8 @@ impl DraftFile {
         Ok(draft)
     }
 
-    /// Starts the next round without this one's comments, of which one copy is kept.
+    /// Clears the draft after its review was sent. The sent draft is first copied to a `.sent.json`
+    /// file, which replaces any earlier copy.
     pub(crate) fn put_away(&self) -> Result<()> {
         let sent = self.read()?;
         if !(sent.comments.is_empty() && sent.questions.is_empty() && sent.proposals.is_empty()) {
@@ -133,7 +135,7 @@ impl DraftFile {
         Ok(())
     }
 
-    /// Held until the file is dropped, or the process dies.
+    /// Takes the draft's lock. It is held until the returned file is dropped, or the process dies.
     fn wait_for_turn(&self) -> io::Result<File> {
         let path = self.path.with_extension("lock");
         match write_new(&path, b"") {

@@ -1,4 +1,5 @@
-//! What the user has written and decided, and how edits from several tabs come together.
+//! The draft, which holds what the user has written and decided, and how the tabs' edits are
+//! merged.
 
 mod file;
 mod written;
@@ -14,9 +15,10 @@ use crate::view::{Place, View};
 pub(crate) use file::DraftFile;
 use written::WrittenNotes;
 
-/// How many of a file's diffs keep their viewed mark, beside the latest.
+/// How many other diffs of a file keep their viewed mark, in addition to the latest.
 const MAX_ALSO_VIEWED: usize = 8;
 
+/// The user's unsent work on one branch or pull request: comments, decisions, fixes and questions.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Draft {
@@ -24,7 +26,7 @@ pub(crate) struct Draft {
     /// Where deleted comments were, without their text. The oldest comes first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     deleted: Vec<(String, Comment)>,
-    /// By a finding's key, as is `applied`.
+    /// The user's decision on each finding. Like `applied`, it is keyed by the finding's key.
     pub decisions: BTreeMap<String, Decision>,
     /// How to undo each fix. Whether one is still applied is read from its file.
     pub applied: BTreeMap<String, AppliedFix>,
@@ -146,7 +148,9 @@ impl Draft {
         WrittenNotes { comments: &mut self.questions, deleted }.take(patch.questions, view);
     }
 
-    /// What was decided under any of a finding's keys. The first key that has a field gives it.
+    /// Combines the decisions stored under all of a finding's keys. The state, message and
+    /// suggestion each come from the first key that has one. The other fields come from the first
+    /// key.
     pub(crate) fn decision_on(&self, keys: &[String]) -> Decision {
         let all = || keys.iter().filter_map(|key| self.decisions.get(key));
         Decision {
@@ -202,7 +206,7 @@ impl Comment {
         self.body.trim().is_empty() && self.suggestion.is_none()
     }
 
-    /// The comment where its code is in this view.
+    /// Moves the comment to where its code is in this view.
     pub(crate) fn placed(self, view: &View) -> Self {
         let place = view.follow(&self.place, self.mark.as_ref());
         let code = self.mark.and_then(|_| view.code(&place)).or(self.code);

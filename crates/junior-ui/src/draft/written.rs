@@ -1,11 +1,11 @@
-//! Takes the tabs' edits of comments or of questions, so that no tab's text is lost.
+//! Applies the tabs' edits to comments or questions, so that no tab's text is lost.
 
 use std::collections::BTreeMap;
 
 use super::Comment;
 use crate::view::View;
 
-/// How many deleted comments can be brought back to their own code.
+/// How many deleted comments have their place remembered, so that an undo can restore it.
 const MAX_DELETED: usize = 100;
 
 /// The draft's comments or its questions, which have the same shape.
@@ -33,7 +33,7 @@ impl WrittenNotes<'_> {
     }
 
     fn write(&mut self, id: String, comment: Comment, view: &View) {
-        // A comment that is brought back returns to its code, which may have moved meanwhile.
+        // A restored comment takes its stored place, so that it follows code that has moved since.
         let deleted = self.deleted.extract_if(.., |(own, _)| *own == id).last();
         if let Some((_, Comment { place, code, removed, mark, .. })) = deleted {
             self.comments.insert(id, Comment { place, code, removed, mark, ..comment });
@@ -45,7 +45,7 @@ impl WrittenNotes<'_> {
         };
         if stored.version >= comment.version {
             if stored.tab == comment.tab {
-                // A closing tab's last words overtook these.
+                // This edit is out of date: the same tab sent a newer one as it closed.
                 return;
             }
             if (&stored.body, &stored.suggestion) != (&comment.body, &comment.suggestion) {

@@ -23,7 +23,7 @@ use crate::preferences::{self, Preferences};
 use crate::runs::{self, Order};
 use crate::view::View;
 
-/// However fast a job reports, a tab hears of it no more often than this.
+/// The shortest time between two events to a tab, however fast a job reports progress.
 const EVENT_GAP: Duration = Duration::from_millis(60);
 
 pub(super) type Shared = State<Arc<App>>;
@@ -102,7 +102,7 @@ async fn branches(State(app): Shared) -> Response {
     .await
 }
 
-/// The view, if it is still the one that the tab has in mind.
+/// The current view, or a conflict error if its id is not the one that the tab asked for.
 fn view_named(app: &App, id: u64) -> Result<Arc<View>, Refusal> {
     let replaced = || Refusal::new(StatusCode::CONFLICT, "another diff is shown by now");
     Some(app.view()).filter(|view| view.id == id).ok_or_else(replaced)
@@ -211,9 +211,9 @@ async fn change_preferences(State(app): Shared, changed: Body<Preferences>) -> R
 
 #[derive(Deserialize)]
 struct Scope {
-    /// Whether findings that were neither kept nor dismissed go too.
+    /// Whether to include the findings that were neither kept nor dismissed.
     undecided: bool,
-    /// That of the preview which the user has seen.
+    /// The digest of the preview that the user has seen.
     digest: Option<String>,
 }
 

@@ -38,7 +38,8 @@ async fn ask(State(app): Shared, Path(id): Path<String>, body: Body<QuestionBody
     .await
 }
 
-/// It has no field for the check's command, which no request may choose.
+/// The request for a fix. It has no field for the check command, because no request may choose
+/// that.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ProposalBody {

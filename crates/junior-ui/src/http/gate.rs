@@ -1,7 +1,7 @@
-//! Lets in the page, and nobody else.
+//! Access control: only requests from the page itself are allowed.
 //!
-//! The token is the first step of every path. A cookie would not do: browsers send one to every
-//! port of a host, and so to other users' servers.
+//! The token is the first segment of every path. A cookie would not be safe: browsers send a cookie
+//! to every port of a host, and so also to other users' servers.
 
 use std::sync::Arc;
 
@@ -13,8 +13,9 @@ use junior_base::Digest;
 
 use super::Refusal;
 
-/// The diff viewer colours code with `style` attributes, and its highlighter is WebAssembly. No
-/// style can load anything, because no source is allowed for it to load from.
+/// The content security policy. The diff viewer needs inline styles to colour code, and its
+/// highlighter needs WebAssembly. Inline styles cannot load anything, because the policy allows
+/// them no source.
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; \
     style-src 'self' 'unsafe-inline'; connect-src 'self'; img-src data:; base-uri 'none'; \
     form-action 'none'; frame-ancestors 'none'";
@@ -28,7 +29,7 @@ const HEADERS: [(&str, &str); 6] = [
     ("x-content-type-options", "nosniff"),
 ];
 
-/// For a browser's tab, which would show a refusal as raw JSON.
+/// The page shown for a refused request from a browser tab, which would otherwise show raw JSON.
 const WRONG_ADDRESS: &str = "<!doctype html><html lang=en><meta charset=utf-8>\
     <meta name=viewport content='width=device-width'><meta name=color-scheme content='light dark'>\
     <title>junior</title><main style='max-width:32em;margin:20vh auto;padding:1em;font:15px/1.5 system-ui'>\
@@ -36,6 +37,7 @@ const WRONG_ADDRESS: &str = "<!doctype html><html lang=en><meta charset=utf-8>\
     <p>Each <code>junior ui</code> has its own address. Open the whole address that the latest one \
     printed in its terminal. Your saved comments are there.</main>";
 
+/// Checks each request's host, origin and token.
 pub(crate) struct Gate {
     port: u16,
     token: String,
@@ -57,7 +59,8 @@ impl Gate {
     fn check(&self, request: &Request) -> Result<(), Refusal> {
         let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or(""));
         let forbidden = |why| Refusal::new(StatusCode::FORBIDDEN, why);
-        // Another name for this address is how a web page would pose as our own origin.
+        // Refuse other host names: with DNS rebinding, another site could pose as the page's
+        // origin.
         let host = header(header::HOST).filter(|host| self.is_our_host(host));
         let host = host.ok_or_else(|| forbidden("that is not this server's host"))?;
         if header(header::ORIGIN).is_some_and(|origin| origin.strip_prefix("http://") != Some(host))

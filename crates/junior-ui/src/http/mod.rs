@@ -1,4 +1,4 @@
-//! HTTP: who may ask, what is served, and when to stop.
+//! The HTTP layer: access control, the routes and shutdown.
 
 mod api;
 mod assets;
@@ -19,9 +19,9 @@ pub(crate) use gate::Gate;
 use reply::Refusal;
 
 const MAX_BODY_BYTES: usize = 8_000_000;
-/// A signal handler can only set a flag, so the flag is looked at.
+/// How often the stop flag is polled. A signal handler can only set a flag.
 const POLL: Duration = Duration::from_millis(50);
-/// How long answers that are on their way get, once the review is over.
+/// How long responses in progress get to finish once the review is over.
 const GRACE: Duration = Duration::from_secs(2);
 
 pub(crate) fn serve(listener: std::net::TcpListener, gate: Gate, app: &Arc<App>) -> Result<()> {

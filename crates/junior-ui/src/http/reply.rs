@@ -1,4 +1,4 @@
-//! Answers: JSON, or a refusal that says why and what to try.
+//! HTTP responses: a JSON result, or an error with a message and a hint.
 
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::app::{App, Problem};
 
+/// An error response: its status, and the message and hint in its body.
 pub(super) struct Refusal(StatusCode, Problem);
 
 /// Does the work on a thread that may block, and answers with its result.

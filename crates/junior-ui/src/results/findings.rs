@@ -1,4 +1,4 @@
-//! Every shown run's findings, each on its code as the view has it.
+//! Gathers the findings of every shown run, and places each on its code in the current view.
 
 use junior_base::Digest;
 use junior_engine::Output;

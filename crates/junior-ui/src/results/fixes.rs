@@ -64,8 +64,9 @@ impl<'a> WorkFiles<'a> {
 }
 
 impl FixOffer {
-    /// `stored` is what the page last applied for this finding. `as_reviewed` gives the file that
-    /// the run read.
+    /// Works out whether this fix is ready, is already applied or does not fit `file`. `stored` is
+    /// the fix that the page last applied for this finding. `as_reviewed` returns the file that the
+    /// run read.
     pub(super) fn look_for_in(
         &mut self,
         file: &SourceFile,
@@ -83,7 +84,7 @@ impl FixOffer {
         let changes_nothing = self.code.as_ref() == Some(&self.replacement);
         self.fix = match attempt(file) {
             None => Some(Fix::Ready),
-            // What the run itself saw in the file cannot have cured its finding.
+            // If the replacement was already in the file that the run read, it has fixed nothing.
             Some(FixError::AlreadyApplied)
                 if changes_nothing || as_reviewed().is_some_and(is_there) =>
             {
@@ -95,7 +96,7 @@ impl FixOffer {
         self.applied = stored.filter(|_| self.fix == Some(Fix::Applied)).cloned();
     }
 
-    /// Where the applied replacement is in `document`, which may not show it.
+    /// The lines of the applied replacement in `document`. `None` if the document does not have it.
     pub(super) fn lines_in(&self, document: &Document, near: &Place) -> Option<Range<usize>> {
         if let Some(applied) = &self.applied {
             return applied.written.find(&document.lines);
@@ -109,12 +110,12 @@ impl FixOffer {
     }
 }
 
-/// Whether the working tree is of the branch or pull request that this run reviewed. Another
-/// branch may hold the same text, which says nothing of the fix.
+/// Whether the working tree is on the branch or pull request that this run reviewed. If it is not,
+/// finding the replacement's text there does not show that the fix was applied.
 pub(super) fn is_checked_out(record: &Record, view: &View) -> bool {
     let Some(checkout) = view.session.setup().checkout() else { return false };
     match (&record.pull_request, &record.source_branch) {
-        // A fork's branch can have the name of one of ours.
+        // Compare commits, because a fork's branch can have the same name as a local one.
         (Some(_), _) => (record.head_commit.as_deref())
             .is_some_and(|head| checkout.is_ancestor(head, "HEAD").unwrap_or(false)),
         (None, None) => true,

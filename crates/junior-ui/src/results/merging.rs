@@ -1,7 +1,7 @@
-//! Makes one finding of those that say the same thing about the same code.
+//! Merges findings that report the same fault in the same code.
 //!
-//! A finding on edited code gives way to a later one on what stands there now. A finding made
-//! after a fix went in is never taken for the one that the fix settled.
+//! If a finding's code has been edited, a later finding on the new code takes precedence. A finding
+//! that was made after a fix was applied is never merged with the finding that was fixed.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -12,17 +12,17 @@ use junior_review::{Finding, check};
 use super::{Fix, ShownFinding};
 use crate::view::{Place, tree_order};
 
-/// How many of the findings before it in its file each is compared with.
+/// The most earlier findings in the same file that a finding is compared with.
 const MAX_COMPARED: usize = 48;
-/// How far an edit may have moved code whose finding came back word for word.
+/// How many lines apart an outdated finding and one with the same message may be, and still merge.
 const MAX_SHIFT: u32 = 20;
 
-/// What one run saw when it made a finding.
+/// The state of the code when one run made a finding.
 pub(super) struct Sighting {
     /// The digest of the reviewed file.
     pub file: Option<String>,
     pub lines: Option<CodeFingerprint>,
-    /// Whether the finding was on a card when that card's fix was applied.
+    /// Whether a fix was applied on the page to this finding, or to one that it was merged with.
     pub was_fixed: bool,
 }
 
@@ -31,7 +31,8 @@ struct Group {
     sightings: Vec<Sighting>,
 }
 
-/// In the order in which findings are merged, so that each meets those that it may join.
+/// How current a finding's code is. Findings are merged in this order, so that each is compared
+/// with the more current ones that it may join.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Age {
     Current,
@@ -39,7 +40,7 @@ enum Age {
     Outdated,
 }
 
-/// The findings in the order of the files and their lines.
+/// Merges the findings, and returns them sorted by file and line.
 pub(super) fn merge(mut all: Vec<(ShownFinding, Sighting)>) -> Vec<ShownFinding> {
     let file = |shown: &ShownFinding| shown.place.path.as_deref().map(tree_order);
     let position = |shown: &ShownFinding| {
@@ -67,7 +68,8 @@ pub(super) fn merge(mut all: Vec<(ShownFinding, Sighting)>) -> Vec<ShownFinding>
     merged
 }
 
-/// A fault that came back word for word after its fix keeps its key, and the fixed one gets another.
+/// Keeps keys unique when a fixed fault is reported again in the same words. The open finding keeps
+/// the key, and the fixed one gets the suffix `-fixed`.
 fn tell_apart(findings: &mut [ShownFinding]) {
     let (fixed, open): (Vec<_>, Vec<_>) =
         findings.iter_mut().partition(|shown| shown.age() == Age::Fixed);
@@ -80,7 +82,8 @@ fn tell_apart(findings: &mut [ShownFinding]) {
 }
 
 impl Group {
-    /// Whether both are about the same code, whatever they say.
+    /// Whether `other` may be about the same code as this group. `agrees_with` compares what they
+    /// say.
     fn may_take(&self, other: &ShownFinding, sighting: &Sighting) -> bool {
         let has_key = self.shown.keys.contains(&other.keys[0]);
         let has_landmark = || {
@@ -117,7 +120,7 @@ impl Group {
                 check::repeats(own, &here)
             }
         };
-        // A run has merged its own repeats, so what it left apart stays apart.
+        // Each run has already merged its own repeats, so two findings of one run are not merged.
         self.shown.keys.contains(&other.keys[0])
             || (!self.shown.runs.contains(&other.runs[0]) && repeats())
     }
@@ -132,8 +135,8 @@ impl ShownFinding {
         }
     }
 
-    /// The wording on current code leads, and among those the one with a fix. The highest severity
-    /// counts.
+    /// Merges `other` into this finding. The wording of a finding on current code is preferred, and
+    /// then that of one with a fix. The merged finding takes the highest severity.
     fn absorb(&mut self, mut other: Self) {
         let rank = |one: &Self| {
             let is_edited = one.offer.as_ref().is_some_and(|offer| offer.is_edited);
@@ -151,7 +154,7 @@ impl ShownFinding {
         other.keys.retain(|key| !self.keys.contains(key));
         self.keys.append(&mut other.keys);
         self.runs.append(&mut other.runs);
-        // An agent that refuted its own finding does not agree with it.
+        // An agent that dismissed its own finding is not listed as a source of an open one.
         let counts = other.dismissed.is_some() == self.dismissed.is_some();
         other.sources.retain(|source| counts && !self.sources.contains(source));
         self.sources.append(&mut other.sources);

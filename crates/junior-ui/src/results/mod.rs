@@ -1,4 +1,4 @@
-//! The shown runs' results, laid on the view: findings, summaries and the tour.
+//! The results of the shown runs, placed in the current view: findings, summaries and the tour.
 
 mod findings;
 mod fixes;
@@ -46,7 +46,7 @@ pub(crate) struct Report {
 }
 
 impl Results {
-    /// `runs` are newest first.
+    /// Builds the results of the runs that are shown in `view`. `runs` are newest first.
     pub(crate) fn of(runs: &[Arc<Run>], view: &View, draft: &Draft) -> Self {
         let shown: Vec<_> =
             runs.iter().filter_map(|run| Some((&run.id, run.shown(view)?))).collect();

@@ -1,4 +1,4 @@
-//! Where a run's places are in the view, which may be of a later state of the code.
+//! Finds a run's places in the view, which may show a later state of the code.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use junior_review::{Anchor, Finding, check};
 use crate::runs::Finished;
 use crate::view::{Document, Place, View};
 
+/// A place in the current view, with the lines that the run reviewed there.
 pub(super) struct Placed {
     pub place: Place,
     /// `None` for an old record of code that git no longer has.
@@ -18,13 +19,14 @@ pub(super) struct Placed {
 
 pub(super) fn place_of(finding: &Finding) -> Place {
     let Finding { side, line_number: line, end_line, .. } = *finding;
-    // Junior's records have no anchors, and their default says that the line exists.
+    // The Python Junior's records have no anchors. The default anchor assumes that the line exists.
     let path = finding.file_path.clone().filter(|_| finding.anchor != Anchor::None);
     Place { line: line.filter(|_| path.is_some()), path, side, end_line, outdated: false }
 }
 
 impl Finished {
-    /// Keeps the reviewed files while a job still has them, whatever the page is showing.
+    /// Caches the reviewed files that have findings while the job still has them, because the page
+    /// may be showing another version.
     pub(crate) fn remember(&self, contents: &dyn Contents) {
         let Output::Review(review) = &self.result else { return };
         let mut files = self.files.lock();
@@ -35,7 +37,8 @@ impl Finished {
         }
     }
 
-    /// `id` names the place in the record's `reviewed_lines`.
+    /// Finds where the reviewed place `then` is now. `id` is its key in the record's
+    /// `reviewed_lines`.
     pub(super) fn locate(&self, then: &Place, id: &str, view: &View) -> Placed {
         let Some(range) = then.range() else {
             let place = view.follow(then, None);
@@ -77,7 +80,8 @@ impl Finished {
         known.clone()
     }
 
-    /// With the reviewed code unknown, a finding's id still tells its first line.
+    /// Locates a place whose reviewed code is unknown. For a finding, the id identifies the first
+    /// line.
     fn guess(&self, then: &Place, id: &str, view: &View) -> Place {
         let found = || {
             let (path, range) = (then.path.as_ref()?, then.range()?);

@@ -1,4 +1,4 @@
-//! A job: an ordinary run of the engine, whose events become a log.
+//! Runs a job, which is an ordinary run of the engine, and turns its events into a log.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -48,7 +48,7 @@ impl JobLog<'_> {
         self.run.log("step", "finished");
         self.run.show(&draft, true);
         self.run.finish(outcome.record, outcome.result).remember(&outcome.gathered.files);
-        // The rest of the review stands, and is shown.
+        // Report a failed call as the job's error. The rest of the review is still shown.
         outcome.failures.into_iter().next().map_or(Ok(()), Err)
     }
 
@@ -111,7 +111,7 @@ impl Frontend for JobLog<'_> {
     }
 }
 
-/// As it would be typed in a POSIX shell.
+/// Formats a command as it would be typed in a POSIX shell.
 fn command_line(words: &[String]) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=:,@+".contains(c);
     let quoted = |word: &String| {

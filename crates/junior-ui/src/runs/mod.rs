@@ -24,6 +24,7 @@ pub(crate) use {order::Offer, run::LogLine};
 const MAX_EARLIER: usize = 20;
 const MAX_RUNNING: usize = 8;
 
+/// All the runs that the page lists, and the threads of its jobs.
 pub(crate) struct Runs {
     all: Mutex<Vec<Arc<Run>>>,
     threads: Mutex<Vec<JoinHandle<()>>>,
@@ -35,10 +36,10 @@ impl Runs {
         Self { all: Mutex::default(), threads: Mutex::default(), stop: cancel.child() }
     }
 
-    /// Newest first.
+    /// The runs, newest first.
     pub(crate) fn list(&self) -> Vec<Arc<Run>> {
         let mut all = self.all.lock().clone();
-        // A job's record may have been listed in the moment before the job knew its name.
+        // A job's record may have been listed just before the job finished. List only the job.
         let ours: BTreeSet<_> =
             all.iter().filter(|run| run.is_job()).filter_map(|run| run.record_id()).collect();
         all.retain(|run| run.is_job() || !ours.contains(&run.id));
@@ -73,7 +74,7 @@ impl Runs {
         Ok(id)
     }
 
-    /// Lists a record that may lie anywhere.
+    /// Adds a record to the list, even one from outside the project's folder of records.
     pub(crate) fn add(&self, record: Record) {
         self.all.lock().extend(Run::earlier(record).map(Arc::new));
     }

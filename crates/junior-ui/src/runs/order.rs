@@ -1,4 +1,4 @@
-//! What can be started, and the launch that a choice comes to.
+//! The agents and harnesses that the page offers, and how the user's choice becomes a `Launch`.
 
 use junior_base::{Cancel, Failure, Result};
 use junior_engine::harnesses::{self, Purpose};
@@ -91,7 +91,7 @@ impl Order {
         let harness = harness.filter(|name| !name.is_empty());
         let canonical = harness.map(harnesses::canonical).transpose()?;
         let is_another = canonical.is_some() && canonical != preferred(view, cancel);
-        // A model that the settings name for one harness means nothing to another.
+        // If the user chose another harness, do not use the model and effort from the settings.
         let chosen = |value: &String| (is_another || !value.is_empty()).then(|| value.clone());
         let mut launch = view.launch.clone();
         if !self.profile.is_empty() {

@@ -1,4 +1,4 @@
-//! One run: how it stands, its log, and its result.
+//! One run's status, log and result.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -19,33 +19,37 @@ use crate::view::{Document, View};
 const MAX_LOG_LINES: usize = 5000;
 const MAX_LINE_BYTES: usize = 4000;
 
+/// A run in the page's list: a job that was started from the page, or a stored record.
 pub(crate) struct Run {
     pub id: String,
     /// In milliseconds since 1970.
     pub started_at: i64,
-    /// Only a job can be cancelled.
+    /// The job's cancel signal. `None` for a stored record.
     pub cancel: Option<Cancel>,
     /// What a job was started with.
     pub order: Option<Order>,
     state: Mutex<State>,
 }
 
+/// The parts of a run that change while it runs.
 pub(super) struct State {
     pub summary: Summary,
     pub log: Vec<LogLine>,
     pub calls: Vec<Call>,
     finished: Option<Arc<Finished>>,
-    /// The drafts, and so the branches and pull requests, that show its result.
+    /// The paths of the drafts that show the run's result. Each branch and pull request has a
+    /// draft.
     shown_in: HashSet<PathBuf>,
 }
 
 type ReviewedFiles = HashMap<(Side, String), Option<Arc<Document>>>;
 
+/// The result of a run that has finished.
 pub(crate) struct Finished {
     pub agent: Agent,
     pub record: Record,
     pub result: Output,
-    /// The files as they were reviewed; `None` where one was looked for in vain.
+    /// A cache of the files as they were reviewed. `None` marks a file that could not be found.
     pub files: Mutex<ReviewedFiles>,
 }
 
@@ -116,7 +120,8 @@ impl Run {
         run
     }
 
-    /// `None` for a YAML runbook's record, which the page cannot show.
+    /// Makes a run from a stored record. `None` for a YAML runbook's record, which the page cannot
+    /// show.
     pub(super) fn earlier(record: Record) -> Option<Self> {
         let agent = Agent::of(record.kind())?;
         let local = record.timestamp.parse::<jiff::civil::DateTime>();
@@ -183,7 +188,7 @@ impl Run {
         self.state().calls.clone()
     }
 
-    /// The result, if it is to be on this view's branch.
+    /// The run's result, if it has finished and is shown in this view's draft.
     pub(crate) fn shown(&self, view: &View) -> Option<Arc<Finished>> {
         let state = self.state();
         state.finished.clone().filter(|_| state.shown_in.contains(view.draft.path()))
@@ -194,7 +199,7 @@ impl Run {
         _ = if shown { drafts.insert(draft.path().into()) } else { drafts.remove(draft.path()) };
     }
 
-    /// `None` for a job that has left no record.
+    /// The id of the run's record. `None` for a job that has not written one.
     pub(crate) fn record_id(&self) -> Option<String> {
         let id = if self.is_job() {
             self.state().finished.clone()?.record.id.clone()

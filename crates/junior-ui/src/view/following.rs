@@ -29,7 +29,8 @@ impl View {
         self.document(place.side, path)?.code(place.range()?)
     }
 
-    /// Where a note that was made at `then` is now. With no `mark`, only its file is followed.
+    /// Finds where a note that was made at `then` is now. With no `mark`, only a rename is
+    /// followed.
     pub(crate) fn follow(&self, then: &Place, mark: Option<&TrackedLines>) -> Place {
         match mark {
             Some(mark) => self.follow_lines(then, &mark.reviewed()),
@@ -41,7 +42,7 @@ impl View {
     pub(crate) fn follow_lines(&self, then: &Place, lines: &ReviewedLines) -> Place {
         let here = self.renamed(then);
         let Some(path) = here.path.as_deref() else { return here };
-        // `least` is on how many of its two sides the code must have its old neighbours.
+        // `least` is how many of the code's two neighbours, above and below, must be unchanged.
         let find = |side: Side, path: &str, least: usize| {
             let document = self.document(side, path)?;
             let found = Some(lines.find(&document.lines)?);
@@ -92,8 +93,8 @@ impl View {
         None
     }
 
-    /// Oldest first: those of the latest commits, of the index, and of this diff. Where git cannot
-    /// say, the notes of a moved file are outdated.
+    /// The renames in the latest commits, in the index and in this diff, oldest first. If git
+    /// fails, those renames are left out, and the notes on those files show as outdated.
     fn list_renames(&self) -> Vec<Rename> {
         let committed = || {
             let head = self.session.origin().head.as_deref()?;
@@ -110,7 +111,7 @@ impl View {
         [committed(), staged(), shown].into_iter().flatten().flatten().collect()
     }
 
-    /// The files that may have been moved here without git's knowledge.
+    /// The change's new files, any of which may be a move that git did not detect.
     fn arrivals(&self) -> impl Iterator<Item = &str> {
         let files = self.session.subject().change.files.iter();
         let new = files.filter(|file| !matches!(file.status, Status::Modified | Status::Deleted));

@@ -1,4 +1,4 @@
-//! A change as the page is told of it: first the list of files, then their hunks on request.
+//! The change as it is sent to the page: first the list of files, then their hunks on request.
 
 use junior_base::text::grouped;
 use junior_base::{Digest, Failure, Result};
@@ -7,12 +7,13 @@ use serde::Serialize;
 
 use super::View;
 
-/// A diff over either of these waits for a click.
+/// A file's diff with more bytes than this, or more than `EAGER_LINES` lines, loads only on a
+/// click.
 const EAGER_BYTES: usize = 400_000;
 const EAGER_LINES: u32 = 10_000;
-/// So does every file after this many bytes in all.
+/// Once this many bytes load automatically, every further file loads only on a click.
 const EAGER_TOTAL: usize = 32_000_000;
-/// The most that is sent of one file, or in one answer.
+/// The most bytes that are sent for one file, or in one response.
 pub(super) const MAX_BYTES: usize = 8_000_000;
 
 #[derive(Serialize)]
@@ -129,7 +130,7 @@ pub(super) fn rows(change: &Change) -> Vec<Row> {
     files.into_iter().map(row).collect()
 }
 
-/// Folders come before the files beside them.
+/// A sort key for paths in the order of the file tree, where folders come before files.
 pub(crate) fn tree_order(path: &str) -> Vec<(bool, String, String)> {
     let step = |step: &str| (!step.ends_with('/'), step.to_lowercase(), step.to_owned());
     path.split_inclusive('/').map(step).collect()
@@ -140,7 +141,8 @@ fn mode_change(file: &FileDiff) -> Option<String> {
     Some(format!("{} → {}", mode("old mode ")?, mode("new mode ")?))
 }
 
-/// The header counts only where it is all there is, so that staging a file keeps its viewed mark.
+/// A digest of the file's diff. The header is left out unless there are no hunks, so that staging a
+/// file keeps its viewed mark.
 fn digest(file: &FileDiff) -> String {
     let pieces = file.pieces().skip(usize::from(!file.hunks.is_empty()));
     pieces.fold(Digest::new().part(&file.path), Digest::part).hex()[..16].to_owned()

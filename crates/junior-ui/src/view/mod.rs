@@ -20,15 +20,16 @@ pub(crate) use listing::{Listing, tree_order};
 pub(crate) use texts::Document;
 use texts::Documents;
 
+/// One collected change, with its draft and its files. A refresh replaces it with a new view.
 pub(crate) struct View {
-    /// Grows with each view, so that a request about an earlier one can be told apart.
+    /// Increases with each view, so that a request about an earlier view can be recognised.
     pub id: u64,
-    /// Collects this change again, for a job or a refresh.
+    /// The launch that collects this change again, for a job or a refresh.
     pub launch: Launch,
     pub session: Session,
     pub draft: DraftFile,
     notes: Vec<String>,
-    /// In the tree's order.
+    /// The changed files, in the order of the file tree.
     rows: Vec<Row>,
     documents: Documents,
     renames: OnceLock<Vec<following::Rename>>,
@@ -74,7 +75,7 @@ impl View {
         self.session.pull_request().map(PullRequest::repository).or(self.session.setup().checkout())
     }
 
-    /// Whether the change may differ from one moment to the next.
+    /// Whether the change follows the checkout, rather than being a fixed range or a pull request.
     pub(crate) fn is_live(&self) -> bool {
         self.launch.range.is_none() && self.session.pull_request().is_none()
     }
@@ -93,7 +94,7 @@ impl View {
     }
 }
 
-/// Comments follow a branch or a pull request through its commits and diff types.
+/// The draft for a branch or a pull request. It is the same for all its commits and kinds of diff.
 fn draft_of(session: &Session, branch: &str, folder: &Path) -> DraftFile {
     match session.pull_request() {
         Some(request) => DraftFile::of(folder, &[request.url()]),
@@ -108,7 +109,7 @@ impl Place {
         Some(first.checked_sub(1)? as usize..self.end_line.unwrap_or(first).max(first) as usize)
     }
 
-    /// The same place at `found`, or outdated where its code was not found.
+    /// This place moved to the lines `found`, or marked as outdated if `found` is `None`.
     pub(crate) fn moved_to(&self, found: Option<std::ops::Range<usize>>) -> Self {
         let Some(found) = found else { return Self { outdated: true, ..self.clone() } };
         // A place between two lines is drawn under the first of them.
@@ -118,14 +119,14 @@ impl Place {
     }
 }
 
-/// Passes everything on, and keeps what the page should show too.
+/// A front end that forwards every event, and also collects the notes and warnings for the page.
 pub(crate) struct Listener<'a> {
     inner: &'a dyn Frontend,
     notes: Mutex<Vec<String>>,
 }
 
 impl Listener<'_> {
-    /// One that passes nothing on.
+    /// A listener that collects notes and forwards nothing.
     pub(crate) fn quiet() -> Self {
         Self { inner: &Quiet, notes: Mutex::default() }
     }
@@ -148,7 +149,7 @@ impl Frontend for Listener<'_> {
     }
 }
 
-/// For work whose progress nobody watches.
+/// A front end that ignores every event.
 pub(crate) struct Quiet;
 
 impl Frontend for Quiet {

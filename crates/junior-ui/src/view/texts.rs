@@ -1,4 +1,4 @@
-//! Whole files of a view, as its diff knows them.
+//! Reads whole files of a view, in the version that matches its diff.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -13,10 +13,10 @@ use parking_lot::Mutex;
 use super::View;
 use super::listing::{MAX_BYTES, too_large};
 
-/// A file that has a note on it.
+/// A file's text, indexed so that the code of findings and comments can be located in it.
 pub(crate) struct Document {
     pub lines: FileLines,
-    /// As a record has it.
+    /// The file's digest, in the form that a record stores.
     pub digest: String,
     pub text: Arc<str>,
     ids: OnceLock<HashMap<String, u32>>,
@@ -24,6 +24,7 @@ pub(crate) struct Document {
 
 type Read = HashMap<(Side, String), Option<Arc<Document>>>;
 
+/// A view's cache of the files that it has read, and an index of its changed files by path.
 pub(super) struct Documents {
     changed: HashMap<String, usize>,
     read: Mutex<Read>,
@@ -60,7 +61,7 @@ impl Documents {
 }
 
 impl View {
-    /// A file for the page. A changed one goes by its new name on both sides.
+    /// A file's text for the page. A renamed file is requested by its new name on both sides.
     pub(crate) fn file(&self, side: Side, path: &str) -> Result<Arc<str>> {
         match self.text(side, path)? {
             Some(text) if text.len() > MAX_BYTES => Err(too_large(&format!("`{path}`"))),
@@ -69,7 +70,8 @@ impl View {
         }
     }
 
-    /// `None` where there is no such file, or it cannot be read: its notes are then outdated.
+    /// Reads and caches a file. `None` if it does not exist or cannot be read, and its notes then
+    /// show as outdated.
     pub(crate) fn document(&self, side: Side, path: &str) -> Option<Arc<Document>> {
         let read = || Some(Arc::new(Document::of(self.text(side, path).ok()??)));
         self.documents.read.lock().entry((side, path.to_owned())).or_insert_with(read).clone()
@@ -98,7 +100,8 @@ impl View {
             Side::New if file.status == Status::Deleted => Ok(None),
             Side::New => match files.read(Side::New, path)? {
                 Some(text) if agrees(file, &text) => Ok(Some(text)),
-                // The working tree has moved on, and the page's line numbers are still the diff's.
+                // The working tree has changed since the diff was made. Rebuild the file from the
+                // diff, so that the page's line numbers still match.
                 _ => Ok(Some(patched(file, &before()?.unwrap_or_default()).into())),
             },
         }
