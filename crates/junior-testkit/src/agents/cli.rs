@@ -12,6 +12,7 @@ use crate::model_server::{ModelServer, Turn};
 pub const DUMMY_KEY: &str = "dummy-key-for-tests";
 const SYSTEM_PATH: [&str; 2] = ["/usr/bin", "/bin"];
 
+/// An agent CLI that the live tests run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cli {
     Claude,
@@ -63,7 +64,8 @@ impl Cli {
                 });
                 let models = json!({"providers": {"mock": provider}});
                 write(&home.join(".pi/agent/models.json"), &models.to_string());
-                // Trust is what lets a project's extensions run, so it is the harder case.
+                // Trust every project. That lets a project's extensions run, so it is the harder
+                // case.
                 let settings = json!({
                     "defaultProvider": "mock", "defaultModel": "m", "defaultProjectTrust": "always",
                     "retry": {"maxRetries": 1, "baseDelayMs": 10},
@@ -78,7 +80,7 @@ impl Cli {
         variables
     }
 
-    /// As [`Cli::set_up`], but with no login. Whatever the CLI sends still ends at `server`.
+    /// Like [`Cli::set_up`], but with no login. The CLI's requests still all go to `server`.
     pub fn install(self, home: &Path, server: &ModelServer) -> Vec<(OsString, OsString)> {
         let bin = home.join("bin");
         fs::create_dir_all(&bin).unwrap();
@@ -123,7 +125,7 @@ impl Cli {
         variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
     }
 
-    /// The model asks for a file, by the CLI's own tool.
+    /// A turn in which the model reads a file with this CLI's own tool.
     pub fn read(self, path: &str) -> Turn {
         match self {
             Self::Claude => Turn::tool("Read", json!({"file_path": path})),
@@ -168,7 +170,8 @@ impl Cli {
     }
 }
 
-/// A user's settings for Gemini CLI. They name a model, or a first call would choose one.
+/// A user's settings for Gemini CLI. They name a model, because otherwise the CLI makes an extra
+/// call to choose one.
 pub fn gemini_settings() -> Value {
     json!({
         "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}},
@@ -177,7 +180,8 @@ pub fn gemini_settings() -> Value {
     })
 }
 
-/// Codex's current models reach its tools only from a script, which is given time for a busy machine.
+/// A turn that calls one of Codex's tools. Its current models call tools only from a script. The
+/// script gets a long time limit, in case the machine is busy.
 pub fn codex_tool(name: &str, argument: &Value) -> Turn {
     let script = format!(
         "// @exec: {{\"yield_time_ms\": 120000}}\n\

@@ -16,7 +16,7 @@ pub fn await_condition<T>(what: &str, mut ready: impl FnMut() -> Option<T>) -> T
     }
 }
 
-/// The process ids that a script writes to `file`, on one line.
+/// Waits for a script to write a line of process ids to `file`, and returns them.
 pub fn await_pids(file: &Path) -> Vec<u32> {
     await_condition("a script to list its processes", || {
         let line = std::fs::read_to_string(file).ok().filter(|line| line.ends_with('\n'))?;
@@ -36,7 +36,8 @@ pub fn signal(pid: u32, name: &str) {
     assert!(sent.expect("a shell").success(), "process {pid} had already ended");
 }
 
-/// A zombie has ended: in a container, nobody may ever collect it.
+/// Whether the process is running. A zombie counts as ended, because in a container it may never be
+/// reaped.
 fn is_running(pid: u32) -> bool {
     let state = if cfg!(target_os = "linux") {
         let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();

@@ -1,4 +1,5 @@
-//! AWS on one server: Bedrock's check of Signature Version 4, STS, and the instance metadata.
+//! A fake AWS on one server: Bedrock's check of Signature Version 4, STS, and the instance
+//! metadata.
 
 use std::fmt::Write;
 
@@ -54,7 +55,7 @@ pub fn gate(seconds: i64) -> impl Fn(&Request) -> Option<Response> {
     }
 }
 
-/// The access key that signed `request`, or STS's code for the refusal with its message.
+/// Verifies a request's signature. Returns the access key's id, or STS's error code and message.
 fn verify<'a>(request: &'a Request, service: &str) -> Result<&'a str, (&'static str, String)> {
     let authorization = request.header("authorization").unwrap_or_default();
     let part = |name: &str| {
@@ -92,7 +93,7 @@ fn verify<'a>(request: &'a Request, service: &str) -> Result<&'a str, (&'static 
         hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), step.as_bytes()).as_ref().to_vec()
     });
     if hex(&signature) != part("Signature=") || !names.split(';').any(|name| name == "host") {
-        // AWS repeats the headers too, the session's token among them.
+        // Like AWS, echo the headers in the error, including the session token.
         return mismatch(format!("The signature does not match. The headers were '{headers}'"));
     }
     Ok(key_id)
@@ -129,7 +130,7 @@ fn caller_identity(request: &Request) -> Response {
     sts_result("GetCallerIdentity", &format!("<Arn>{arn}</Arn>"))
 }
 
-/// Version 2, which hands out nothing without a session.
+/// The instance metadata service, version 2, which requires a session token.
 fn metadata(request: &Request, seconds: i64) -> Response {
     const TTL: &str = "x-aws-ec2-metadata-token-ttl-seconds";
     if request.method == "PUT" {

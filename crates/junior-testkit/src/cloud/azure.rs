@@ -1,5 +1,5 @@
-//! Azure: a resource's check of keys and tokens, Entra ID, the instance metadata, and the services
-//! that give a CI job its token.
+//! A fake Azure: a resource's check of keys and tokens, Entra ID, the instance metadata, and the
+//! services that give a CI job its token.
 
 use jiff::Timestamp;
 use serde_json::json;
@@ -11,7 +11,7 @@ pub const TENANT: &str = "11111111-1111-1111-1111-111111111111";
 pub const CLIENT: &str = "22222222-2222-2222-2222-222222222222";
 pub const CLIENT_SECRET: &str = "dummy-client-secret-for-tests";
 pub const API_KEY: &str = "dummy-azure-key-for-tests";
-/// What a CI job shows to get its identity token.
+/// The bearer token with which a CI job requests its identity token.
 pub const JOB_BEARER: &str = "dummy-job-bearer-for-tests";
 pub const AUDIENCE: &str = "api://AzureADTokenExchange";
 
@@ -86,7 +86,7 @@ fn refusal(request: &Request, key_header: &str) -> Option<Response> {
     (!is_admitted).then(|| error(401, "401", message))
 }
 
-/// An error in a resource's own shape.
+/// An error response in the format of an Azure resource.
 pub fn error(status: u16, code: &str, message: &str) -> Response {
     Response::json(status, &json!({"error": {"code": code, "message": message}}))
 }

@@ -1,4 +1,5 @@
-//! Google Cloud on one server: Vertex AI's check of tokens, the token services, and the metadata.
+//! A fake Google Cloud on one server: Vertex AI's check of tokens, the token services, and the
+//! metadata server.
 
 use std::process::Command;
 use std::sync::LazyLock;
@@ -20,11 +21,12 @@ pub const POOL: &str =
     "//iam.googleapis.com/projects/1/locations/global/workloadIdentityPools/ci/providers/forge";
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
-/// The audience of a token that may call Vertex AI, and of one that may only act as [`ACCOUNT`].
+/// The audience of a token that may call Vertex AI. A `FEDERATED` token may only impersonate
+/// [`ACCOUNT`].
 const ACCESS: &str = "access";
 const FEDERATED: &str = "federated";
 
-/// The service account's key, as PEM. `ring` can use an RSA key, but not make one.
+/// The service account's key, as PEM. `openssl` makes it, because `ring` cannot generate RSA keys.
 static PRIVATE_KEY: LazyLock<String> = LazyLock::new(|| {
     let made = Command::new("openssl").args(["genpkey", "-algorithm", "RSA"]).output();
     String::from_utf8(made.expect("`openssl` is installed").stdout).unwrap()
@@ -133,7 +135,7 @@ fn granted(audience: &str) -> Response {
     Response::json(200, &answer)
 }
 
-/// A streaming method of Vertex AI puts its error in a list.
+/// An error response, wrapped in a list as Vertex AI's streaming methods send it.
 fn error(status: u16, message: &str) -> Response {
     Response::json(status, &json!([{"error": {"code": status, "message": message}}]))
 }

@@ -14,7 +14,7 @@ pub fn job_token(audience: &str, seconds: i64) -> String {
 pub(super) fn issue(mut claims: Value, audience: &str, seconds: i64) -> String {
     claims["aud"] = audience.into();
     claims["exp"] = (Timestamp::now().as_second() + seconds).into();
-    // Two tokens of one second must differ.
+    // Make the token unique, even if another is issued in the same second.
     claims["jti"] = Timestamp::now().to_string().into();
     let parts = [json!({"alg": "HS256"}), claims].map(|it| URL_SAFE_NO_PAD.encode(it.to_string()));
     let signed = parts.join(".");

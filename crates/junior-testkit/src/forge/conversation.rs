@@ -11,10 +11,11 @@ pub enum Person {
     Maintainer,
     /// May read and comment.
     Guest,
-    /// Another program, with write access.
+    /// Another bot, with write access.
     Scanner,
 }
 
+/// The conversation actions that each test forge implements. [`Forge`] documents them.
 pub(super) trait Conversation {
     fn write(&self, by: Person, under: Option<u64>, body: &str) -> u64;
     fn rewrite(&self, comment: u64, body: &str);
@@ -52,9 +53,9 @@ impl Forge {
         self.backend.reactions(comment)
     }
 
-    /// Hands the repository to an organization, with the maintainer in a team that may write and
-    /// perhaps the guest in one that may read. Returns the pull request's new page, which no other
-    /// method here knows of.
+    /// Transfers the repository to an organization, with the maintainer in a team that may write.
+    /// With `has_readers`, the guest is in a team that may read. Returns the pull request's new
+    /// URL. The other methods keep using the old one.
     pub fn move_to_organization(&self, has_readers: bool) -> String {
         self.url().replace(&self.project(), &self.backend.move_to_organization(has_readers))
     }

@@ -1,5 +1,5 @@
-//! Writes down what the fakes are asked and what they answer, so that a test can hold it against
-//! the vendors' descriptions.
+//! Records the fakes' requests and responses, so that a test can check them against the vendors'
+//! API descriptions.
 
 use std::collections::HashSet;
 use std::fs::OpenOptions;
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{Brand, is_git};
 use crate::http::{Request, Response};
 
-/// The variable that names the file. It gets one JSON object to a line.
+/// The variable that names the file to record in. Each line of the file is one JSON object.
 pub const EXCHANGES_VARIABLE: &str = "FORGE_EXCHANGES";
 
 static WRITTEN: LazyLock<Mutex<HashSet<String>>> = LazyLock::new(Mutex::default);
@@ -39,7 +39,8 @@ pub(super) fn record(brand: Brand, request: &Request, response: &Response) {
     }
 }
 
-/// The value without its long texts and with one item of each form, which keeps the file small.
+/// Shrinks a value to keep the file small: long strings are replaced, and an array keeps one item
+/// of each shape.
 fn shape(value: Value) -> Value {
     match value {
         Value::String(text) if text.len() >= 40 => "text".into(),

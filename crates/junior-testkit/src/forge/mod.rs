@@ -1,8 +1,8 @@
 //! A forge on loopback, with one private repository and one pull request from `feature` to `main`.
 //!
 //! Gitea is the real server. The others are fakes that keep state, serve a real git remote and
-//! refuse what the real services refuse. Every request passes a front on its way,
-//! where a test can make it fail.
+//! refuse what the real services refuse. Every request goes through a front server, where a test
+//! can intercept it and make it fail.
 
 mod conversation;
 mod exchanges;
@@ -22,9 +22,10 @@ pub use exchanges::EXCHANGES_VARIABLE;
 
 pub const TITLE: &str = "Charge for shipping";
 pub const DESCRIPTION: &str = "Orders now pay for their delivery.";
-/// On every forge that has labels.
+/// The pull request's label, on every forge that has labels.
 pub const LABEL: &str = "payments";
 
+/// Which forge a test runs against.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Brand {
     GitHub,
@@ -32,24 +33,26 @@ pub enum Brand {
     Bitbucket,
     BitbucketCloud,
     Azure,
-    /// Live: it needs `.ci/install/gitea.sh`.
+    /// The real Gitea, which needs `.ci/install/gitea.sh`.
     #[cfg(unix)]
     Gitea,
 }
 
+/// The kinds of token that a test can give junior.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Token {
-    /// The bot's, with every permission.
+    /// The bot's token with every permission.
     Writer,
-    /// The bot's, which may comment but not resolve, on the forges that tell the two apart.
+    /// The bot's token that may comment but not resolve, on the forges that tell the two apart.
     Commenter,
-    /// The bot's, which may only read.
+    /// The bot's read-only token.
     Reader,
     Expired,
-    /// A CI job's own, such as GitLab's `CI_JOB_TOKEN`.
+    /// A CI job's own token, such as GitLab's `CI_JOB_TOKEN`.
     Job,
 }
 
+/// Who wrote a comment: junior's account, or anyone else.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Author {
     Bot,
@@ -74,6 +77,7 @@ pub struct Comment {
     pub is_resolved: bool,
 }
 
+/// The position of an inline comment.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Place {
     pub path: String,
@@ -91,7 +95,7 @@ pub struct Place {
 pub struct Status {
     pub commit: String,
     pub name: String,
-    /// In the forge's own word.
+    /// The state as the forge names it, such as `success` or `SUCCESSFUL`.
     pub state: String,
     pub description: String,
 }
@@ -121,7 +125,7 @@ fn path_for(pattern: &str, project: &str) -> String {
     pattern.replace("{project}", project).replace("{owner}", owner).replace("{name}", name)
 }
 
-/// What stands behind the front.
+/// The fake or real forge behind the front server.
 trait Backend: conversation::Conversation + Send + Sync {
     fn serve(&self, request: &Request) -> Response;
     fn layout(&self) -> Layout;
@@ -153,9 +157,10 @@ trait Backend: conversation::Conversation + Send + Sync {
     fn wipe(&self);
 }
 
-/// Gets each request, and the means to let the forge answer it.
+/// A function that handles each request. It can call its second argument to let the forge answer.
 type Interceptor = dyn Fn(&Request, &dyn Fn() -> Response) -> Response + Send + Sync;
 
+/// A running test forge, which a test can inspect, change and make fail.
 pub struct Forge {
     pub brand: Brand,
     front: Server,
@@ -237,7 +242,7 @@ impl Forge {
         self.backend.push(repo);
     }
 
-    /// Every comment that people can see, oldest first, less the texts of reviews.
+    /// Every comment that people can see, oldest first, without the texts of reviews.
     pub fn comments(&self) -> Vec<Comment> {
         self.backend.comments()
     }
@@ -267,12 +272,13 @@ impl Forge {
         self.backend.retarget(repo, target);
     }
 
-    /// The HTML of one of the pull request's tabs. Only a real forge has any.
+    /// The HTML of one of the pull request's tabs. `None` on a fake.
     pub fn page(&self, tab: &str) -> Option<String> {
         self.backend.page(tab)
     }
 
-    /// From now on the head is only in a fork, as on a forge that keeps no ref for it.
+    /// Moves the head to a fork, so that it cannot be fetched from the target repository. This is
+    /// for the forges that keep no ref for a pull request.
     pub fn move_to_fork(&self) {
         self.backend.move_to_fork();
     }
@@ -281,8 +287,8 @@ impl Forge {
         self.backend.edit(edit);
     }
 
-    /// Opens an issue in the forge's own tracker, and returns its number. The fakes link it to the
-    /// pull request, where that is not up to the description alone.
+    /// Opens an issue in the forge's own tracker, and returns its number. A fake also links it to
+    /// the pull request, if that forge has links apart from the description.
     pub fn open_issue(&self, title: &str, body: &str) -> u64 {
         self.backend.open_issue(title, body)
     }
@@ -311,7 +317,7 @@ impl Forge {
         self.backend.wipe();
     }
 
-    /// Replaces whatever stood between the front and the forge.
+    /// Passes every request to `interceptor`, which replaces any earlier interceptor.
     pub fn intercept(
         &self,
         interceptor: impl Fn(&Request, &dyn Fn() -> Response) -> Response + Send + Sync + 'static,
@@ -323,7 +329,7 @@ impl Forge {
         *self.interceptor.lock() = None;
     }
 
-    /// Sends a request straight to the forge, past the front.
+    /// Sends a request straight to the forge, without the interceptor or the request log.
     pub fn ask(&self, request: &Request) -> Response {
         self.backend.serve(request)
     }

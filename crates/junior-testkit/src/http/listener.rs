@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+/// A loopback port that serves each connection on its own thread.
 pub(super) struct LoopbackListener {
     address: SocketAddr,
     state: Arc<Mutex<ListenerState>>,
@@ -66,7 +67,8 @@ impl Drop for LoopbackListener {
         for stream in state.open.values() {
             stream.shutdown(Shutdown::Both).ok();
         }
-        // Wakes the accepting thread. It needs the lock to end, so the port is still ours.
+        // Wake the accepting thread. It cannot end while the lock is held, so the port is still
+        // open.
         TcpStream::connect(self.address).ok();
         let panicked = state.panicked;
         drop(state);

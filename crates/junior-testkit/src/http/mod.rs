@@ -17,7 +17,8 @@ pub use proxy::Proxy;
 pub use request::Request;
 pub use response::Response;
 
-/// Serves each connection on its own thread, until dropped. A handler that panics fails the test.
+/// An HTTP server that serves each connection on its own thread, until it is dropped. A handler
+/// that panics fails the test.
 pub struct Server {
     listener: LoopbackListener,
     scheme: &'static str,

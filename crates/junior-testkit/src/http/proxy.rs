@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use super::{LoopbackListener, Request};
 
-/// Lists every request, and refuses all but a tunnel to `127.0.0.1`, so it also shows stray traffic.
+/// A proxy that logs every request and refuses all but tunnels to `127.0.0.1`. Its log therefore
+/// also reveals stray traffic.
 pub struct Proxy {
     listener: LoopbackListener,
     log: Arc<Mutex<Vec<Request>>>,
@@ -30,7 +31,7 @@ impl Proxy {
         format!("http://127.0.0.1:{}", self.listener.port())
     }
 
-    /// The `path` of a tunnel's request is its `host:port`.
+    /// Every request so far. The `path` of a `CONNECT` request is its `host:port`.
     pub fn requests(&self) -> Vec<Request> {
         self.log.lock().unwrap().clone()
     }

@@ -4,13 +4,14 @@ use std::io::{BufRead, BufReader, Read, Write};
 
 use serde_json::Value;
 
+/// An HTTP request that a test server received.
 #[derive(Debug, Clone)]
 pub struct Request {
     pub method: String,
-    /// Still percent-encoded, and without the query.
+    /// The path, still percent-encoded, without the query.
     pub path: String,
     pub query: String,
-    /// Names are in lower case.
+    /// The headers, with their names in lower case.
     pub headers: Vec<(String, String)>,
     pub body: Vec<u8>,
 }
@@ -31,12 +32,12 @@ impl Request {
         String::from_utf8_lossy(&self.body).into_owned()
     }
 
-    /// `Null` where the body is not JSON.
+    /// The body as JSON, or `Null` if it is not JSON.
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 
-    /// `None` once the client has gone, or speaks something else.
+    /// Reads the next request. `None` if the client has disconnected or is not speaking HTTP.
     pub(super) fn read(stream: &mut BufReader<impl Read + Write>) -> Option<Self> {
         if !stream.fill_buf().ok()?.first()?.is_ascii_uppercase() {
             stream.get_mut().write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n").ok();

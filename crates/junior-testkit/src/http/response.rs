@@ -1,4 +1,4 @@
-//! What the server answers, and the ways in which it can fail to.
+//! A test server's responses, including those that are delayed, cut off or never sent.
 
 use std::fmt::Write as _;
 use std::io::{self, Read, Write};
@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Request;
 
+/// An HTTP response, with an optional delay or connection fault.
 #[derive(Debug, Clone)]
 pub struct Response {
     pub status: u16,
@@ -21,7 +22,7 @@ pub struct Response {
 
 #[derive(Debug, Clone, Copy)]
 struct ConnectionFault {
-    /// How much of the body is sent; `None` sends not even the head.
+    /// How many bytes of the body are sent. With `None`, not even the headers are sent.
     after: Option<usize>,
     hangs: bool,
 }
@@ -64,12 +65,13 @@ impl Response {
         Self::bytes(200, "text/event-stream", body).streamed()
     }
 
-    /// Closes the connection without a word.
+    /// Closes the connection without sending anything.
     pub fn cut() -> Self {
         Self { fault: Some(ConnectionFault { after: None, hangs: false }), ..Self::empty(200) }
     }
 
-    /// Says nothing until the client gives up or the server is dropped.
+    /// Sends nothing, and keeps the connection open until the client gives up or the server is
+    /// dropped.
     pub fn hang() -> Self {
         Self { fault: Some(ConnectionFault { after: None, hangs: true }), ..Self::empty(200) }
     }
@@ -93,12 +95,12 @@ impl Response {
         Self { fault: Some(ConnectionFault { after: Some(bytes), hangs: false }), ..self }
     }
 
-    /// Falls silent after this many bytes of the body.
+    /// Stops sending after this many bytes of the body, and keeps the connection open.
     pub fn hang_after(self, bytes: usize) -> Self {
         Self { fault: Some(ConnectionFault { after: Some(bytes), hangs: true }), ..self }
     }
 
-    /// Returns whether the connection can take another request.
+    /// Writes the response, and returns whether the connection can take another request.
     pub(super) fn write(&self, to: &Request, stream: &mut (impl Read + Write)) -> io::Result<bool> {
         std::thread::sleep(self.delay);
         if let Some(length) = self.fault.map_or(Some(usize::MAX), |fault| fault.after) {

@@ -1,4 +1,4 @@
-//! OpenAI's Chat Completions, as compatible servers speak it too.
+//! The wire format of OpenAI's Chat Completions, which compatible servers also use.
 
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ pub(super) fn check(request: &ModelRequest) -> Result<(), String> {
     require(has_tools || body.get("tool_choice").is_none(), "'tool_choice' needs 'tools'")?;
     if request.model().starts_with("gpt-") {
         let why = "Function tools with reasoning_effort are not supported. Use /v1/responses";
-        // From GPT-5.6 on, the default effort counts too.
+        // From GPT-5.6 on, tools are refused even with the default effort.
         let has_effort = request.effort().is_some() || request.model().starts_with("gpt-6");
         require(!has_tools || !has_effort, why)?;
         require(body.get("max_tokens").is_none(), "Use 'max_completion_tokens', not 'max_tokens'")?;

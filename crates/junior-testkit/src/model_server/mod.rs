@@ -1,7 +1,8 @@
 //! A scripted model server on loopback.
 //!
-//! One server speaks every wire format, chosen by the request's path, plain or streamed. It refuses
-//! what the real services refuse; a refused request is listed, and uses up no turn.
+//! One server speaks every wire format, plain or streamed, and chooses by the request's path. It
+//! refuses the requests that the real services refuse. A refused request is logged, but does not
+//! use up a turn of the script.
 
 mod anthropic;
 mod chat;
@@ -26,6 +27,7 @@ use crate::http::{Authority, Request, Response, Server};
 /// The most that the model writes in one response.
 const MAX_OUTPUT_TOKENS: u64 = 128_000;
 
+/// A loopback server that answers model calls from a script, and records them.
 pub struct ModelServer {
     server: Server,
     state: Arc<Mutex<ModelServerState>>,
@@ -56,7 +58,7 @@ impl ModelServer {
         })
     }
 
-    /// Asks `script` for each turn. Calls are served side by side, so it may block.
+    /// Calls `script` for each turn. Requests are served concurrently, so `script` may block.
     pub fn replying(script: impl Fn(&ModelRequest) -> Turn + Send + Sync + 'static) -> Self {
         let (state, handler) = handler(script);
         Self { server: Server::start(handler), state }
@@ -68,13 +70,14 @@ impl ModelServer {
         Self { server: Server::start_tls(authority, handler), state }
     }
 
-    /// Takes this key and no other. Without it any key will do, and Chat and Ollama need none.
+    /// Accepts only this key. By default any key is accepted, and Chat and Ollama need none.
     pub fn requiring_key(self, key: &str) -> Self {
         self.state.lock().unwrap().key = Some(key.into());
         self
     }
 
-    /// Lets `gate` check credentials in place of a key. A request that it answers is no model call.
+    /// Lets `gate` check credentials instead of the key check. A request that the gate answers is
+    /// not recorded as a model call.
     pub fn behind(
         self,
         gate: impl Fn(&Request) -> Option<Response> + Send + Sync + 'static,
@@ -83,13 +86,14 @@ impl ModelServer {
         self
     }
 
-    /// The most tokens that the model can hold under Ollama; 131,072 unless set.
+    /// Sets the model's context window under Ollama. The default is 131,072 tokens.
     pub fn with_window(self, tokens: u64) -> Self {
         self.state.lock().unwrap().window = tokens;
         self
     }
 
-    /// Whom `/models` names as the owner, by which a client knows `vllm` or Ollama's `library`.
+    /// Sets the owner that `/models` reports. A client recognises vLLM by `vllm`, and Ollama by
+    /// `library`.
     pub fn owned_by(self, owner: &'static str) -> Self {
         self.state.lock().unwrap().owner = owner;
         self
@@ -105,7 +109,7 @@ impl ModelServer {
         self.state.lock().unwrap().requests.clone()
     }
 
-    /// The server underneath, which also lists requests that were no model call.
+    /// The underlying HTTP server, which also lists the requests that were not model calls.
     pub fn http(&self) -> &Server {
         &self.server
     }
@@ -142,7 +146,7 @@ fn handler(
     })
 }
 
-/// What clients ask beside their model calls.
+/// Answers the requests that are not model calls, such as listing the models.
 fn aside(http: &Request, state: &ModelServerState) -> Response {
     if http.header("upgrade").is_some() {
         Response::empty(426)
@@ -157,7 +161,7 @@ fn aside(http: &Request, state: &ModelServerState) -> Response {
     }
 }
 
-/// The error is the status and message of a refusal.
+/// Checks the request's API key. The error is the status and message to refuse it with.
 fn check_key(request: &ModelRequest, key: Option<&str>) -> Result<(), (u16, String)> {
     let is_admitted = match (key, request.key()) {
         (Some(wanted), given) => given == Some(wanted),
@@ -205,7 +209,7 @@ fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Events that are named after their own `type`.
+/// Server-sent events, each named after its JSON's `type` field.
 fn typed_events(events: Vec<Value>) -> Response {
     let named = |event: Value| (event["type"].as_str().map(Into::into), event.to_string());
     Response::events(events.into_iter().map(named))

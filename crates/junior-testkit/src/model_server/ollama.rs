@@ -1,4 +1,4 @@
-//! Ollama's own `/api/chat`.
+//! The wire format of Ollama's own `/api/chat`.
 
 use serde_json::{Value, json};
 
@@ -14,7 +14,8 @@ pub(super) fn show(window: u64) -> Response {
     Response::json(200, &json!({"model_info": info, "capabilities": capabilities}))
 }
 
-/// Like the real one, it says nothing of a prompt that is too long unless `truncate` is off.
+/// Validates a request. As in the real Ollama, a prompt that is too long is an error only if
+/// `truncate` is false.
 pub(super) fn check(request: &ModelRequest, most: u64) -> Result<(), String> {
     let is_level = request.effort().is_none_or(|it| ["low", "medium", "high", "max"].contains(&it));
     require(is_level, "invalid think value")?;

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::items;
 use crate::http::Request;
 
+/// The API format of a model call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wire {
     /// OpenAI's Chat Completions.
@@ -19,6 +20,7 @@ pub enum Wire {
     Converse,
 }
 
+/// One model call that the server received.
 #[derive(Debug, Clone)]
 pub struct ModelRequest {
     pub wire: Wire,
@@ -26,7 +28,7 @@ pub struct ModelRequest {
     pub body: Value,
     /// The model that the path names, decoded.
     model_in_path: Option<String>,
-    /// Converse sends the schema as JSON text.
+    /// The parsed schema of a Converse request, which sends it as a JSON string.
     schema_in_text: Option<Value>,
 }
 
@@ -91,7 +93,8 @@ impl ModelRequest {
         names.filter_map(Value::as_str).map(Into::into).collect()
     }
 
-    /// The schema that binds the answer. That of an agent CLI's answer tool is not one.
+    /// The schema that the answer must follow. The schema of an agent CLI's answer tool does not
+    /// count.
     pub fn schema(&self) -> Option<&Value> {
         self.body.pointer(match self.wire {
             Wire::Chat => "/response_format/json_schema/schema",

@@ -10,6 +10,7 @@ use crate::http::Response;
 /// The tools by which Claude Code and pi take a structured answer.
 const ANSWER_TOOLS: [&str; 2] = ["StructuredOutput", "answer"];
 
+/// The scripted model's response to one call.
 #[derive(Debug, Clone)]
 pub struct Turn {
     content: TurnContent,
@@ -37,12 +38,14 @@ pub(super) struct ScriptedMessage {
     pub(super) usage: TokenCounts,
 }
 
+/// A tool call that the scripted model makes.
 pub(super) struct ScriptedToolCall {
     pub(super) id: String,
     pub(super) name: String,
     pub(super) arguments: Value,
 }
 
+/// Why the scripted model stopped writing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum TurnEnding {
     Finished,
@@ -50,9 +53,10 @@ pub(super) enum TurnEnding {
     Refused,
 }
 
+/// The token usage that a turn reports.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct TokenCounts {
-    /// Cached tokens included.
+    /// The input tokens, including the cached ones.
     pub(super) input: u64,
     pub(super) output: u64,
     pub(super) cached: u64,
@@ -68,7 +72,7 @@ impl Turn {
         Self::of(TurnContent::Text(text.into(), TurnEnding::Finished))
     }
 
-    /// Under Responses, a string for `arguments` calls a tool that takes free text.
+    /// One tool call. In the Responses format, a string for `arguments` calls a free-text tool.
     pub fn tool(name: &str, arguments: Value) -> Self {
         Self::tools([(name, arguments)])
     }
@@ -118,7 +122,7 @@ impl Turn {
         Self { delay, ..self }
     }
 
-    /// Unless set, a turn reads 100 tokens, 40 of them cached, and writes 20.
+    /// Sets the reported usage. The default is 100 input tokens, 40 of them cached, and 20 output.
     pub fn usage(self, input: u64, output: u64, cached: u64) -> Self {
         Self { usage: TokenCounts { input, output, cached }, ..self }
     }

@@ -6,7 +6,8 @@ use crate::forge::{Brand, Forge, Token, is_git};
 use crate::http::{Request, Server};
 use crate::repo::Repo;
 
-/// A fake for each pull request, behind one address. The fake at `index` is `teamINDEX/cart` there.
+/// One fake for each pull request, all at one address. The fake at `index` is served as the project
+/// `teamINDEX/cart`.
 pub struct Fleet {
     pub forges: Arc<[Forge]>,
     front: Server,

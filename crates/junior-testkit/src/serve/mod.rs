@@ -1,4 +1,4 @@
-//! What the tests and the benchmark of `junior serve` need around it.
+//! Fixtures for the tests and the benchmark of `junior serve`.
 
 mod fleet;
 mod postgres;

@@ -10,14 +10,15 @@ use tempfile::TempDir;
 use crate::http::wait_until;
 use crate::live;
 
-/// PostgreSQL refuses to run as root, and this is `nobody`.
+/// The user id of `nobody`, which is used because PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65_534;
 
-/// The shell ends the server when our end of its stdin closes, even if the test is killed.
+/// A script that runs PostgreSQL, and stops it when the test closes the script's stdin. That also
+/// happens if the test is killed.
 const KEEPER: &str =
     r#"postgres -D data -k "$PWD" -h '' >>log 2>&1 & read -r _; kill -QUIT $!; wait"#;
 
-/// Live: it needs `.ci/install/postgres.sh`.
+/// A running PostgreSQL server. It needs `.ci/install/postgres.sh`.
 pub struct Postgres {
     programs: PathBuf,
     keeper: Option<Child>,
@@ -33,7 +34,7 @@ impl Postgres {
         if folder.path().metadata().unwrap().uid() == 0 {
             chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        // `nobody` may not be able to follow the link.
+        // Resolve the link now, because `nobody` may not be able to follow it.
         let programs = live::tool("postgres/bin").canonicalize().unwrap();
         let mut server = Self { programs, keeper: None, folder };
         let password = Self::PASSWORD;
@@ -58,7 +59,7 @@ impl Postgres {
         }
     }
 
-    /// Starts the server on the data that it has.
+    /// Starts the server again on its existing data.
     pub fn resume(&mut self) {
         self.keeper = Some(self.shell(KEEPER).stdin(Stdio::piped()).spawn().unwrap());
         let is_ready = || self.shell("pg_isready -q -h \"$PWD\"").status().unwrap().success();

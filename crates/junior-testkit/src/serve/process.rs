@@ -13,7 +13,8 @@ use super::{WEBHOOK_SECRET, Webhook};
 use crate::agents::processes::signal;
 use crate::http::wait_until;
 
-/// It is killed when dropped, and its log is shown if the test has failed.
+/// A `junior serve` process. It is killed when dropped, and its log is shown if the test has
+/// failed.
 pub struct ServerProcess {
     child: Child,
     log: NamedTempFile,
@@ -48,7 +49,7 @@ impl ServerProcess {
         std::fs::read_to_string(self.log.path()).unwrap()
     }
 
-    /// The status and the text of the answer.
+    /// Sends a webhook, and returns the response's status and text.
     pub fn deliver(&self, hook: &Webhook) -> (u16, String) {
         send(&self.address, &format!("POST {}", hook.path), &hook.headers, &hook.body).unwrap()
     }

@@ -1,4 +1,5 @@
-//! Deliveries as each forge words and signs them, about a repository's pull request 1.
+//! Webhook deliveries about a repository's pull request 1, in each forge's format and signed its
+//! way.
 
 use std::fmt::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -20,7 +21,7 @@ pub struct Webhook {
 }
 
 impl Webhook {
-    /// `head` was pushed to the pull request of `project`, which is `owner/name`.
+    /// The event for a push of `head` to the pull request of `project`, which is `owner/name`.
     pub fn push(brand: Brand, project: &str, head: &str) -> Self {
         let mut body = about(brand, project, head);
         let event = match brand {
@@ -42,7 +43,7 @@ impl Webhook {
         Self::signed(brand, event, body)
     }
 
-    /// Somebody wrote `text` on that pull request.
+    /// The event for a new comment with `text` on the pull request of `project`.
     pub fn comment(brand: Brand, project: &str, text: &str) -> Self {
         let mut body = about(brand, project, "");
         let event = match brand {
@@ -72,7 +73,7 @@ impl Webhook {
         Self::signed(brand, event, body)
     }
 
-    /// Any event, under a new delivery id.
+    /// Signs any event, with a new delivery id.
     pub fn signed(brand: Brand, event: &str, mut body: Value) -> Self {
         static SENT: AtomicU64 = AtomicU64::new(0);
         let id = format!("delivery-{}", SENT.fetch_add(1, Ordering::SeqCst));

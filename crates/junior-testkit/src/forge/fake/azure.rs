@@ -1,4 +1,4 @@
-//! Azure DevOps Server 2020, with the collection `main`.
+//! A fake Azure DevOps Server 2020, with the collection `main`.
 
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ const BOT: &str = "build-service";
 const FORBIDDEN: &str = "TF401027: You need the Git 'PullRequestContribute' permission.";
 
 fn serve(state: &mut State, request: &Request, token: Option<Token>) -> Response {
-    // The job's token is a bearer token, and any other is a password.
+    // Accept the job's token only as a bearer token, and any other only as a password.
     let Some(token) = token.filter(|&it| (it == Token::Job) == basic_user(request).is_none())
     else {
         return match request.header("x-tfs-fedauthredirect") {
@@ -85,7 +85,8 @@ fn serve(state: &mut State, request: &Request, token: Option<Token>) -> Response
     }
 }
 
-/// Its last trial merge is of the first push, as if each later one had a conflict.
+/// A pull request's JSON. Its last trial merge is always of the first push, as if each later push
+/// had a conflict.
 pub(super) fn pull(state: &State, id: u64, source: &str, target: &str) -> Value {
     let mut json = json!({
         "pullRequestId": id,
@@ -121,7 +122,7 @@ pub(super) fn version(state: &State, iteration: Option<u64>) -> Option<&Version>
     state.versions.get(usize::try_from(iteration?).ok()?.checked_sub(1)?)
 }
 
-/// Two files to a page, however many were asked for.
+/// Lists an iteration's changed files. A page has two files, however many were requested.
 fn changes(version: &Version, request: &Request) -> Response {
     let skip = number(request, "$skip").unwrap_or(0);
     let entries = (1..).zip(&version.files).skip(skip).take(2).map(|(id, file): (u64, _)| {
@@ -231,7 +232,7 @@ fn thread(state: &State, note: &Note) -> Value {
     })
 }
 
-/// Everybody has taken the bot's display name.
+/// An account's JSON. Every account has the bot's display name, to test that junior relies on ids.
 fn identity(name: &str) -> Value {
     json!({ "id": format!("guid-of-{name}"), "displayName": BOT })
 }

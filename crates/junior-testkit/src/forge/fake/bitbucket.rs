@@ -1,4 +1,4 @@
-//! Bitbucket Data Center 9.4.
+//! A fake Bitbucket Data Center 9.4.
 
 use serde_json::{Value, json};
 
@@ -86,7 +86,7 @@ fn route(state: &mut State, request: &Request, token: Token) -> Response {
                 409,
                 "You are attempting to modify a comment based on out-of-date information.",
             ),
-            // A comment's author may change all of it, and so resolve its thread.
+            // Only a comment's author may update it, which includes resolving its thread.
             Some(note) if note.comment.author != Author::Bot => error(401, FORBIDDEN),
             Some(note) => {
                 note.version += 1;
@@ -117,7 +117,8 @@ fn pull_request(state: &State) -> Response {
     Response::json(200, &json)
 }
 
-/// `at` names the target, unless the direction is `OUTGOING`.
+/// Lists the pull requests from the branch `at`. The direction must be `OUTGOING`, or `at` would
+/// name the target.
 fn open_requests(state: &State, request: &Request) -> Response {
     assert_eq!(request.param("direction").as_deref(), Some("OUTGOING"));
     let at = request.param("at").unwrap_or_default();
@@ -128,7 +129,7 @@ fn open_requests(state: &State, request: &Request) -> Response {
     Response::json(200, &json!({ "values": values, "isLastPage": true }))
 }
 
-/// Newest first, among activities of other kinds.
+/// The activity feed: the comments, newest first, and some activities of other kinds.
 fn activities(state: &State, request: &Request) -> Response {
     let commented = state.roots().rev().map(|note| {
         let mut thread = comment(note);

@@ -1,4 +1,4 @@
-//! Bitbucket Cloud, as it treats a repository's access token or a person's API token.
+//! A fake Bitbucket Cloud, which accepts a repository's access token or a person's API token.
 
 use serde_json::{Value, json};
 
@@ -118,7 +118,8 @@ fn post(state: &mut State, body: &Value) -> Response {
     Response::json(201, &comment(state, state.notes.last().unwrap()))
 }
 
-/// Bitbucket takes any line, and shows a wrong one beside no code. A test must not pass on that.
+/// Reads an inline comment's position, and panics if it is not in the diff. The real Bitbucket
+/// accepts any line and shows a wrong one without code, which must not let a test pass.
 fn place(state: &State, inline: &Value) -> Place {
     let (version, is_old_side) = (state.current(), !inline["from"].is_null());
     let side = if is_old_side { "from" } else { "to" };
@@ -161,7 +162,7 @@ fn change(
     }
 }
 
-/// Everybody has taken the bot's display name.
+/// An account's JSON. Every account has the bot's display name, to test that junior relies on ids.
 pub(super) fn account(name: &str) -> Value {
     let kind = if name == super::conversation::SCANNER { "app_user" } else { "user" };
     json!({ "type": kind, "uuid": format!("{{uuid-of-{name}}}"), "account_id": format!("id-of-{name}"), "display_name": BOT })

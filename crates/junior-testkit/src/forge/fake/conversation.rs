@@ -1,5 +1,5 @@
-//! Replies, reactions, permissions and the list of all pull requests, on each fake. A function
-//! here answers `None` to leave a request to the fake itself.
+//! Each fake's routes for replies, reactions, permissions and the list of all pull requests. A
+//! handler here returns `None` to pass the request on to the fake's other routes.
 
 use serde_json::{Value, json};
 
@@ -21,7 +21,7 @@ const ACCOUNTS: [(&str, bool); 5] = [
     ("guest-of-honour", true),
 ];
 
-/// What a note has as a part of the conversation.
+/// A comment's place in its thread, the person who wrote it, and whether it has a reaction.
 #[derive(Clone, Default)]
 pub(super) struct NoteInThread {
     /// The first comment of its thread, if it is a reply.
@@ -89,8 +89,9 @@ fn may_push(name: &str) -> Option<bool> {
     ACCOUNTS.iter().find(|(own, _)| *own == name).map(|&(_, may_push)| may_push)
 }
 
-/// The one pull request, if this is the first page and the filter lets it through. `None` for a
-/// list that does not name a page, which asks for the pull requests from one branch.
+/// A page of the list of pull requests. It has the one pull request if this is the first page and
+/// the state filter matches. Returns `None` if no page is named, which means that the request is
+/// for the pull requests from one branch.
 fn listed(
     state: &State,
     request: &Request,

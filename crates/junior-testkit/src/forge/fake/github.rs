@@ -1,4 +1,4 @@
-//! GitHub Enterprise Server, as it treats the token of an Actions job.
+//! A fake GitHub Enterprise Server, which treats tokens as those of an Actions job.
 
 use serde_json::{Value, json};
 
@@ -118,7 +118,7 @@ fn open_pulls(state: &State, request: &Request) -> Response {
     list(state.others_from(branch).into_iter().map(pull).collect(), request)
 }
 
-/// One bad comment fails the whole review, and is not named.
+/// Creates a review. As on GitHub, one bad comment fails it all, and the error does not say which.
 fn review(state: &mut State, body: &Value) -> Result<Response, String> {
     let version = (state.version(&body["commit_id"]))
         .ok_or("The commitOID is not part of the pull request")?;

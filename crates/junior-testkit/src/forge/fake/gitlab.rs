@@ -1,4 +1,4 @@
-//! A self-managed GitLab.
+//! A fake self-managed GitLab.
 
 use serde_json::{Value, json};
 
@@ -150,7 +150,8 @@ fn write(state: &mut State, body: &Value, over: Option<&str>) -> Result<Response
     })
 }
 
-/// An added line has only its new number, a removed one only its old, and any other both.
+/// Validates a comment's position. An added line must have only its new number, a removed line only
+/// its old number, and an unchanged line both.
 fn place(state: &State, position: &Value) -> Option<Place> {
     let version = state.version(&position["head_sha"])?;
     let file = version.file(&position["new_path"])?;
@@ -158,7 +159,7 @@ fn place(state: &State, position: &Value) -> Option<Place> {
         let lines = (line(&at["old_line"]), line(&at["new_line"]));
         file.rows.iter().any(|row| (row.old, row.new) == lines)
     };
-    // As on 17.7, an end has its code and perhaps a type, and any other field is refused.
+    // As on GitLab 17.7, a range's end may have only `line_code` and `type`.
     let is_end = |at: &Value| {
         let code: Vec<&str> = at["line_code"].as_str().unwrap_or_default().split('_').collect();
         let [hash, old, new] = code[..] else { return false };
@@ -189,7 +190,8 @@ fn place(state: &State, position: &Value) -> Option<Place> {
     })
 }
 
-/// The quick action `/close`: at the start of a line, in any case, outside three-backtick fences.
+/// Whether `text` would run the quick action `/close`: alone on a line, in upper or lower case, and
+/// outside three-backtick fences.
 pub(super) fn runs_close(text: &str) -> bool {
     let mut is_code = false;
     text.replace('\r', "").lines().any(|line| {

@@ -18,7 +18,7 @@ pub(super) fn github_links(state: &State) -> Value {
     json!({ "data": { "repository": { "pullRequest": { "closingIssuesReferences": links } } } })
 }
 
-/// The pull request is an issue too.
+/// Serves an issue. As on GitHub, the pull request is also served as an issue.
 pub(super) fn github(state: &State, id: &str) -> Response {
     let page = |kind: &str| format!("https://github.example/{PROJECT}/{kind}/{id}");
     let issue = match numbered(state).find(|(number, _)| id.parse() == Ok(*number)) {

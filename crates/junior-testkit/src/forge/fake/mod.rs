@@ -27,20 +27,21 @@ const FORK: &str = "guest/cart";
 const REQUEST_AUTHOR: &str = "author";
 const TOKENS: [Token; 4] = [Token::Writer, Token::Commenter, Token::Reader, Token::Job];
 
-/// One forge's wire format.
+/// What differs between the fakes: one forge's paths and request handlers.
 pub(super) struct Api {
-    /// Where it keeps a pull request's head.
+    /// The git ref at which the forge keeps a pull request's head.
     head_ref: &'static str,
     layout: Layout,
-    /// Git gets a new head only after the pull request's changes were asked for.
+    /// Whether git can fetch a new head only after the pull request's changes were requested.
     is_lazy: bool,
     serve: fn(&mut State, &Request, Option<Token>) -> Response,
-    /// The routes of the conversation, which are asked first.
+    /// The handler for the conversation routes, which is tried before `serve`.
     converse: fn(&mut State, &Request, Token) -> Option<Response>,
     /// A mention of the bot.
     mention: &'static str,
 }
 
+/// A fake forge: one forge's API over the state that all the fakes share.
 pub(super) struct Fake {
     api: &'static Api,
     state: Mutex<State>,
@@ -49,16 +50,16 @@ pub(super) struct Fake {
 #[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 struct State {
     repository: Hosted,
-    /// What git is served on a lazy forge, or where the head is in a fork.
+    /// The repository that git is served from on a lazy forge, or when the head is in a fork.
     lagging: Option<Hosted>,
     /// One for each head, oldest first.
     versions: Vec<Version>,
     notes: Vec<Note>,
-    /// Some forges go on listing these, marked as deleted.
+    /// The deleted comments. Some forges still list them, marked as deleted.
     deleted: Vec<Note>,
-    /// Oldest first.
+    /// The commit statuses, oldest first.
     statuses: Vec<Status>,
-    /// Each title and body. They are numbered from [`issues::FIRST`].
+    /// The title and body of each issue. They are numbered from [`issues::FIRST`].
     issues: Vec<(String, String)>,
     title: String,
     description: String,
@@ -78,9 +79,9 @@ struct Note {
     comment: Comment,
     /// How often it was changed.
     version: u64,
-    /// It is the text of a review, not a comment.
+    /// Whether this is the text of a review rather than a comment.
     is_review: bool,
-    /// Only its author can see it.
+    /// Whether this is a draft, which only its author can see.
     is_draft: bool,
     /// The person who resolved it.
     resolver: Option<&'static str>,
@@ -275,7 +276,7 @@ impl State {
         self.notes.last_mut().unwrap()
     }
 
-    /// Whether there was such a comment.
+    /// Deletes a comment, and returns whether it existed.
     fn delete(&mut self, id: &str) -> bool {
         let at = self.notes.iter().position(|note| id.parse() == Ok(note.comment.id));
         self.deleted.extend(at.map(|at| self.notes.remove(at)));
@@ -292,7 +293,7 @@ impl State {
 }
 
 impl Note {
-    /// Later comments have later times.
+    /// A timestamp derived from the id, so that later comments have later times.
     fn created_at(&self) -> String {
         let id = self.comment.id;
         format!("2025-01-06T{:02}:{:02}:{:02}Z", id / 3600, id / 60 % 60, id % 60)
@@ -316,7 +317,7 @@ impl Note {
 }
 
 fn secret(token: Token) -> String {
-    // A job's token is a JWT on some forges, which is known by its dots.
+    // On some forges a job's token is a JWT, which junior recognises by its dots.
     let joint = if token == Token::Job { "." } else { "-" };
     [&format!("{token:?}").to_lowercase(), "of", "the", "fake", "forge"].join(joint)
 }

@@ -1,4 +1,4 @@
-//! A fake's repository: served by git's own HTTP backend, and diffed to judge positions.
+//! A fake's git repository. Git's HTTP backend serves it, and its diffs validate comment positions.
 
 use std::io::Write;
 use std::process::Stdio;
@@ -7,6 +7,7 @@ use crate::forge::read_response;
 use crate::http::{Request, Response};
 use crate::repo::Repo;
 
+/// The bare repository behind a fake forge.
 pub(super) struct Hosted(Repo);
 
 /// The pull request after one push.
@@ -19,6 +20,7 @@ pub(super) struct Version {
     pub(super) files: Vec<File>,
 }
 
+/// One file of the pull request's diff.
 #[derive(Default)]
 pub(super) struct File {
     pub(super) old_path: String,
@@ -26,7 +28,7 @@ pub(super) struct File {
     pub(super) rows: Vec<Row>,
 }
 
-/// A line of the diff. An added one has no old number, and a removed one no new.
+/// A line of the diff. An added line has no old number, and a removed line has no new number.
 #[derive(Clone, Copy)]
 pub(super) struct Row {
     pub(super) hunk: usize,
@@ -41,7 +43,8 @@ impl Hosted {
         Self(repo)
     }
 
-    /// The head is kept under the pull request's ref alone, as a fork's is.
+    /// Fetches a push from `from`, and returns the pull request's new version. The head is stored
+    /// only under `head_ref`, as a fork's would be.
     pub(super) fn take(&self, from: &Repo, target: &str, head_ref: &str) -> Version {
         let (url, head) = (from.url(), format!("+feature:{head_ref}"));
         self.0.git(&["fetch", "--quiet", "--no-auto-gc", &url, "+main:refs/heads/main", &head]);
@@ -75,7 +78,7 @@ impl Hosted {
         ]);
     }
 
-    /// `path` is what follows the repository's own.
+    /// Serves a git HTTP request. `path` is the part of its path after the repository's.
     pub(super) fn serve(&self, request: &Request, path: &str) -> Response {
         let header = |name| request.header(name).unwrap_or_default();
         let mut backend = (self.0.command("git").arg("http-backend"))
@@ -106,7 +109,7 @@ impl Version {
     }
 }
 
-/// Junior's own parser is not used, so that a fault in it cannot hide by agreeing with itself.
+/// Parses a diff. It does not use junior's parser, so that a bug there cannot cancel itself out.
 fn files(diff: &str) -> Vec<File> {
     let read = |text: &str| {
         let mut hunks = text.split("\n@@ -");

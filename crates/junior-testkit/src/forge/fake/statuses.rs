@@ -6,7 +6,8 @@ use super::{State, azure, bitbucket, bitbucket_cloud, github, gitlab};
 use crate::forge::{Status, Token};
 use crate::http::{Request, Response};
 
-/// The writer's token is an app's. Any other may set statuses, but make no check run.
+/// Serves GitHub's statuses and check runs. Only the writer's token, which stands for an app's, may
+/// create a check run.
 pub(super) fn github(state: &mut State, request: &Request, path: &str, token: Token) -> Response {
     let body = request.json();
     let path: Vec<&str> = path.split('/').collect();

@@ -1,4 +1,4 @@
-//! People who talk on the real Gitea.
+//! The conversation actions on the real Gitea.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
@@ -9,7 +9,8 @@ use crate::forge::conversation::{Conversation, Person};
 use crate::forge::{Backend, Comment};
 
 impl Conversation for Gitea {
-    /// A reply is sent as the page's form sends it, which puts it in the thread's own review.
+    /// Posts a comment. A reply is sent through the web form, which puts it in the thread's own
+    /// review.
     fn write(&self, by: Person, under: Option<u64>, body: &str) -> u64 {
         let (user, permission) = match by {
             Person::Author => (PERSON, None),

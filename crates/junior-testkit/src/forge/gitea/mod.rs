@@ -37,6 +37,7 @@ static TOKENS: LazyLock<Tokens> = LazyLock::new(|| {
     }
 });
 
+/// One test's repository on the shared Gitea server.
 pub(super) struct Gitea {
     project: String,
 }
@@ -65,7 +66,7 @@ impl Gitea {
         serde_json::from_value(self.api("GET", path, &Value::Null)).unwrap()
     }
 
-    /// As the bot sees them: its own pending one among them.
+    /// The reviews that the bot can see, including its own pending review.
     fn reviews(&self) -> Vec<Value> {
         let pages = (1..).map(|page| {
             self.as_bot("GET", &format!("/pulls/1/reviews?limit=50&page={page}"), &Value::Null)
@@ -142,7 +143,7 @@ impl Backend for Gitea {
             });
             self.api("POST", "/pulls", &pull);
         }
-        // A push reaches the pull request through a queue.
+        // Gitea updates the pull request from a queue, some time after the push.
         wait_until("Gitea has moved the pull request", || {
             std::thread::sleep(std::time::Duration::from_millis(50));
             repo.git(&["-c", &header, "ls-remote", &url, "refs/pull/1/head"]).starts_with(&head)
@@ -168,7 +169,7 @@ impl Backend for Gitea {
         send(self, "POST", "/issues/1/comments", &json!({ "body": body }));
     }
 
-    /// The API of this version cannot, so this does what the page's button does.
+    /// Resolves a thread through the web form, because this version's API cannot.
     fn resolve(&self, comment: u64, by: Resolver) {
         let user = if by == Resolver::Maintainer { MAINTAINER } else { PERSON };
         self.api("PUT", &format!("/collaborators/{MAINTAINER}"), &json!({ "permission": "write" }));
@@ -215,7 +216,7 @@ impl Backend for Gitea {
         issue["number"].as_u64().unwrap()
     }
 
-    /// The state is the combined one, which is what a branch rule goes by.
+    /// The commit's status, with the combined state, which is the one that a branch rule checks.
     fn status(&self, commit: &str) -> Option<Status> {
         let combined = self.api("GET", &format!("/commits/{commit}/status"), &Value::Null);
         let status = combined["statuses"].get(0)?;
@@ -256,8 +257,9 @@ fn comment(json: Value) -> Comment {
     let text = |name: &str| json[name].as_str().unwrap_or_default().to_owned();
     let number = |name: &str| u32::try_from(json[name].as_u64().unwrap_or_default()).unwrap();
     let place = json.get("path").map(|_| {
-        // Gitea stores any position, and betrays a wrong one only by showing no code with it. It
-        // also finds none for a removed line of a renamed file, which `page` shows to be in place.
+        // Gitea stores any position, and a wrong one shows only as an empty `diff_hunk`. The old
+        // side is not checked, because a removed line of a renamed file also has no hunk, although
+        // `page` shows its comment in the right place.
         assert!(
             number("position") == 0 || !text("diff_hunk").is_empty(),
             "a comment on no line of the diff: {json}"
@@ -312,7 +314,7 @@ fn form(path: &str, cookies: &str, fields: &str) -> Request {
     }
 }
 
-/// The last value that a response gives each cookie, less those that it deletes.
+/// The last value that a response sets for each cookie, without the cookies that it deletes.
 fn cookies_of(response: &Response) -> Vec<String> {
     let set = response.headers.iter().filter(|(name, _)| name == "set-cookie");
     let pairs = set.filter_map(|(_, cookie)| cookie.split(';').next()?.split_once('='));

@@ -21,7 +21,7 @@ pub(super) const GUEST: &str = "guest";
 pub(super) const SCANNER: &str = "scanner-bot";
 pub(super) const BOT: &str = "bot";
 
-/// Gitea refuses to run as root, and this is `nobody`.
+/// The user id of `nobody`, which is used because Gitea refuses to run as root.
 const NOBODY: u32 = 65_534;
 
 const SETTINGS: &str = "\
@@ -52,11 +52,13 @@ ALLOWED_HOST_LIST = loopback
 LEVEL = Error
 ";
 
-/// A static is never dropped, so a shell ends the server when our end of its stdin closes.
+/// A script that runs Gitea, and stops it when the test process closes the script's stdin. `Drop`
+/// cannot do that, because the server is in a static.
 const KEEPER: &str = r#"./gitea web >log 2>&1 & read -r _; kill -9 $!; wait; rm -rf "$PWD""#;
 
 pub(super) static SERVER: LazyLock<Server> = LazyLock::new(Server::start);
 
+/// The running Gitea process, and its socket.
 pub(super) struct Server {
     socket: PathBuf,
     _keeper: Child,
@@ -65,7 +67,8 @@ pub(super) struct Server {
 impl Server {
     fn start() -> Self {
         let folder = tempfile::tempdir().unwrap().keep();
-        // The installed program may lie where `nobody` cannot look.
+        // Copy the program, because `nobody` may not be able to read the folder where it is
+        // installed.
         fs::copy(live::tool("gitea/bin/gitea"), folder.join("gitea")).unwrap();
         fs::create_dir_all(folder.join("custom/conf")).unwrap();
         let settings = SETTINGS.replace("FOLDER", folder.to_str().unwrap());
@@ -90,7 +93,8 @@ impl Server {
         server
     }
 
-    /// HTTP/1.0 makes the answer end with the connection, and come in one piece.
+    /// Sends a request to Gitea. It uses HTTP/1.0, so that the response is not chunked and ends
+    /// when the connection closes.
     pub(super) fn send(&self, request: &Request) -> Response {
         let Request { method, path, query, headers, body } = request;
         let mut head = format!("{method} {path}?{query} HTTP/1.0\r\n");
