@@ -1,4 +1,4 @@
-//! Sending a request: through which proxy, with which headers, and along which redirects.
+//! The HTTP client: chooses the proxy, sets the headers and follows redirects.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,10 +16,10 @@ use crate::{Error, ErrorKind, Method, Request, Response, Stream, redirect, runti
 
 const MAX_REDIRECTS: usize = 10;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-/// Many servers close a connection after five idle seconds. A write that met that moment would
-/// count as one that may have landed, so an older connection is not used again.
+/// How long an idle connection is reused. Many servers close one after five seconds, and if a write
+/// fails at that moment, there is no telling whether the server received it.
 const MAX_IDLE: Duration = Duration::from_secs(4);
-/// Keeps a deadline within what a clock can hold.
+/// The longest timeout. It keeps the deadline from overflowing an `Instant`.
 const MAX_TIMEOUT: Duration = Duration::from_hours(24 * 365);
 
 /// Sends requests. It is cheap to make and to clone: nothing is set up before the first request.
@@ -30,7 +30,8 @@ pub struct Client {
     pools: Arc<Mutex<HashMap<PoolKey, reqwest::Client>>>,
 }
 
-/// Requests share a `reqwest` client if they agree in this. Plain HTTP thus loads no certificates.
+/// Requests with the same key share a `reqwest` client. Plain HTTP has a client of its own, so that
+/// it loads no certificates.
 #[derive(PartialEq, Eq, Hash)]
 struct PoolKey {
     proxy_variable: Option<&'static str>,
@@ -38,7 +39,7 @@ struct PoolKey {
 }
 
 impl Client {
-    /// `env` names the proxies and the certificates.
+    /// Makes a client that takes its proxy and certificate settings from `env`.
     pub fn new(env: &Environment) -> Self {
         Self { env: env.clone(), pools: Arc::default() }
     }
@@ -129,7 +130,7 @@ fn header_map(request: &Request, credentials: &[(String, String)]) -> Result<Hea
         })?;
         headers.append(name, value);
     }
-    // Servers want a length on a write, even of nothing.
+    // Some servers require `Content-Length` on a write, even if it has no body.
     let is_write = [Method::POST, Method::PUT, Method::PATCH].contains(&request.method);
     if is_write && request.body.is_none() {
         headers.insert(CONTENT_LENGTH, 0.into());

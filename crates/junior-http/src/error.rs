@@ -1,4 +1,4 @@
-//! Why no whole response came, and whether the server may have acted all the same.
+//! The error for a request that got no complete response.
 
 use std::{fmt, io};
 
@@ -10,16 +10,17 @@ use url::Url;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
     pub kind: ErrorKind,
-    /// False only where it is certain that the server never saw the request.
+    /// Whether the server may have received the request. False only if it certainly did not.
     pub may_have_landed: bool,
     pub failure: Failure,
 }
 
+/// Why a request got no complete response.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ErrorKind {
     /// A URL, a header, a proxy variable or the certificate file cannot be used.
     Invalid,
-    /// The name is unknown, or nothing takes the connection.
+    /// The host name is unknown, or the connection could not be made.
     Unreachable,
     /// The server's certificate is not trusted, or TLS could not be set up.
     Certificate,
@@ -51,7 +52,8 @@ impl Error {
         Self::after_sending(ErrorKind::TimedOut, failure.hint("check the server and try again"))
     }
 
-    /// `proxy` is the variable that named the proxy, if one was used.
+    /// Converts a `reqwest` error to one with a message and a hint for the user. `proxy` is the
+    /// variable that named the proxy, if one was used.
     pub(crate) fn explain(cause: reqwest::Error, host: &str, proxy: Option<&str>) -> Self {
         // The URL may hold a password or a signature.
         let cause = cause.without_url();
@@ -69,7 +71,7 @@ impl Error {
     }
 }
 
-/// All of a URL that a message may show.
+/// The host and port, for messages. The rest of a URL may hold a credential.
 pub(crate) fn shown_host(url: &Url) -> String {
     let name = url.host_str().unwrap_or_default();
     url.port().map_or_else(|| name.into(), |port| format!("{name}:{port}"))
@@ -103,7 +105,8 @@ fn not_connected(cause: &reqwest::Error, host: &str, proxy: Option<&str>) -> (Er
     (ErrorKind::Unreachable, failure)
 }
 
-/// An error and its causes. `io::Error::source` skips the error that it wraps, so that is asked for.
+/// Iterates over an error and its causes. This includes the error inside an `io::Error`, which
+/// `source` skips.
 fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
     std::iter::successors(Some(error as &dyn std::error::Error), |&error| {
         match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {

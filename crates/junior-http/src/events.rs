@@ -28,7 +28,8 @@ pub fn is_event_stream(start: &[u8]) -> Option<bool> {
     (!OPENINGS.iter().chain([&BYTE_ORDER_MARK]).any(may_become)).then_some(false)
 }
 
-/// The events in the pieces of a body, each as soon as it is whole. They end after an error.
+/// Parses the chunks of a body into events, and yields each as soon as it is complete. The iterator
+/// ends after an error.
 pub fn server_events(
     chunks: impl Iterator<Item = Result<Vec<u8>, Error>>,
 ) -> impl Iterator<Item = Result<ServerEvent, Error>> {

@@ -1,6 +1,7 @@
-//! Which proxy, if any, the environment names for a URL.
+//! Chooses the proxy for a URL from the environment.
 //!
-//! `reqwest` would read the process's own variables, and pass over a proxy that it cannot use.
+//! `reqwest`'s own detection is not used: it reads the process's variables, and silently ignores a
+//! proxy that it cannot use.
 
 use hyper_util::client::proxy::matcher::Matcher;
 use junior_base::{Environment, Failure, Result};
@@ -26,7 +27,8 @@ pub(crate) fn choose(env: &Environment, url: &Url) -> Result<Option<ChosenProxy>
         return Ok(None);
     };
     let no_proxy = env.get("no_proxy").or_else(|| env.get("NO_PROXY")).unwrap_or_default();
-    // A model server on this machine is out of a proxy's reach, and few people list it.
+    // Plain HTTP to loopback bypasses the proxy. A proxy cannot reach a local model server, and few
+    // people list one in `NO_PROXY`.
     if (is_plain && is_loopback(url)) || is_exempt(no_proxy, url) {
         return Ok(None);
     }

@@ -22,7 +22,8 @@ pub(crate) fn target(
     if from.scheme() == "https" && next.scheme() == "http" {
         return Err(refused(from, &format!("{target}, which is not encrypted")));
     }
-    // A write that became a read would look as if it had worked, and its body is for one host.
+    // A 301, 302 or 303 would turn a write into a GET that looks like success. And a write's body
+    // must not go to another host.
     let is_read = [Method::GET, Method::HEAD].contains(method);
     if is_read || (matches!(status, 307 | 308) && is_same_server(from, &next)) {
         Ok(next)

@@ -42,14 +42,14 @@ impl Request {
         Self::new(Method::POST, url)
     }
 
-    /// A header that is no secret, and so follows any redirect.
+    /// Adds a header that is not secret. It is kept on any redirect.
     pub fn header(mut self, name: &str, value: impl Into<String>) -> Self {
         self.headers.push((name.into(), value.into()));
         self
     }
 
-    /// A header that only the scheme, host and port of this request's URL may see. White space
-    /// around the value, as a pasted key has, is dropped.
+    /// Adds a secret header, which is dropped on a redirect to another server. The value is
+    /// trimmed, because a pasted key often has white space around it.
     pub fn credential(mut self, name: &str, value: impl AsRef<str>) -> Self {
         self.credentials.push((name.into(), value.as_ref().trim().into()));
         self
@@ -88,7 +88,7 @@ impl Request {
     }
 }
 
-/// The method alone: all the rest may hold a credential.
+/// Shows only the method, because every other field may hold a credential.
 impl fmt::Debug for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Request").field("method", &self.method).finish_non_exhaustive()

@@ -119,12 +119,12 @@ impl fmt::Debug for Stream {
     }
 }
 
-/// What bounds the waits for one response, and what a message about its failure names.
+/// One request in flight: its deadline and cancellation, and the names for its error messages.
 pub(crate) struct Exchange {
     pub(crate) runtime: &'static Handle,
     pub(crate) host: String,
     pub(crate) proxy_variable: Option<&'static str>,
-    /// Without one, each wait ends after [`MAX_SILENCE`].
+    /// When the whole exchange times out. If `None`, each wait times out after [`MAX_SILENCE`].
     pub(crate) deadline: Option<Instant>,
     pub(crate) cancel: Cancel,
 }

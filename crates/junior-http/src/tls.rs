@@ -20,8 +20,8 @@ const BUNDLES: [&str; 5] = [
     "/usr/local/etc/ssl/cert.pem",
 ];
 
-/// The system's authorities and, beside them, those of `SSL_CERT_FILE` and `SSL_CERT_DIR`: one run
-/// may need a private forge and a public model.
+/// The system's root certificates plus those in `SSL_CERT_FILE` and `SSL_CERT_DIR`. Both are
+/// trusted because one run may need a private forge and a public model.
 pub(crate) fn trusted_roots(env: &Environment) -> Result<Vec<CertificateDer<'static>>> {
     let mut roots = system_roots();
     if let Some(file) = env.path("SSL_CERT_FILE") {
@@ -47,8 +47,8 @@ pub(crate) fn config(roots: Vec<CertificateDer<'static>>) -> Result<ClientConfig
 }
 
 fn system_roots() -> Vec<CertificateDer<'static>> {
-    // `load_native_certs` leaves the system's store out once `SSL_CERT_FILE` is set, so a bundle
-    // comes first where that is the store.
+    // `load_native_certs` ignores the system's store if `SSL_CERT_FILE` is set. So on systems whose
+    // store is a bundle file, read that file directly.
     let has_bundle = cfg!(all(unix, not(target_os = "macos")));
     match BUNDLES.iter().map(Path::new).find(|bundle| has_bundle && bundle.is_file()) {
         Some(bundle) => rustls_native_certs::load_certs_from_paths(Some(bundle), None).certs,

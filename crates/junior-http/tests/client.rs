@@ -251,7 +251,7 @@ fn a_write_after_the_server_closed_the_connection_gets_a_new_one() {
     for _ in 0..3 {
         assert_eq!(client.send(&Request::post(server.url()), &Cancel::new()).unwrap().text(), "ok");
         wait_until("the server has closed", || server.open_connections() == 0);
-        // The client learns of it on another thread.
+        // Give the client's runtime thread time to notice that the connection has closed.
         std::thread::sleep(Duration::from_millis(200));
     }
     assert_eq!((server.requests().len(), server.connections()), (3, 3));

@@ -6,7 +6,8 @@ use crate::reading::{Fields, Read};
 use crate::schema::{array, described, integer, nullable, number, object, one_of, string};
 use crate::{Category, Finding, Recommendation, Review, ReviewProfile, Severity};
 
-/// Evidence comes before judgement: the place, then the message, then how much it matters.
+/// The JSON Schema of the answer. A finding's place and message come before its severity, so that
+/// the model writes its evidence before its judgement.
 pub fn schema(profile: ReviewProfile) -> Value {
     let categories: Vec<_> = profile.categories().into_iter().map(Category::name).collect();
     let finding = object([
@@ -28,8 +29,8 @@ pub fn schema(profile: ReviewProfile) -> Value {
     ])
 }
 
-/// Reads only what the schema asks for, so a model cannot set what checking adds. The error is
-/// worded for the model.
+/// Parses the answer. Only the schema's fields are read, so a model cannot set those that checking
+/// adds, such as `id`. The error is worded for the model.
 #[expect(clippy::needless_pass_by_value, reason = "the shape in which a harness hands it over")]
 pub fn read(answer: Value) -> Result<Review, String> {
     let fields = Fields::of(&answer)?;
@@ -67,12 +68,14 @@ fn finding(fields: &Fields<'_>) -> Read<Finding> {
     })
 }
 
-/// Reads `0.8`, `80` and `"80%"` alike. Anything else is no confidence, so the finding is shown.
+/// Parses a confidence written as `0.8`, `80` or `"80%"`. Anything else gives `None`, so that
+/// `min_confidence` does not hide the finding.
 fn confidence(value: &Value) -> Option<f64> {
     let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
     let percent = text.strip_suffix('%');
     let number: f64 = percent.unwrap_or(&text).trim().replace(',', ".").parse().ok()?;
-    // A number up to 10 may be a mark out of 5 or 10, and must not hide its finding as a percentage.
+    // A number up to 10 may be a score out of 5 or 10. Reading it as a percentage would hide the
+    // finding.
     let share = if percent.is_some() || number > 10.0 { number / 100.0 } else { number };
     (0.0..=1.0).contains(&share).then_some(share)
 }

@@ -21,7 +21,8 @@ pub struct Coverage {
     /// `include` limited the review to some of the files.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_narrowed: bool,
-    /// The model is too small to rely on, so its reading approves and closes nothing.
+    /// Whether the model is too small to be trusted. Its review then cannot approve the change or
+    /// close an earlier finding.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_unreliable: bool,
     /// The linters whose complete reports the review had.
@@ -63,9 +64,9 @@ pub fn content_id(file: &FileDiff) -> String {
 }
 
 impl Review {
-    /// Records what was read. `answered` names the files of the calls that were answered; those
-    /// that were cut count as unread. Any file of `change` that is then accounted for nowhere is
-    /// added to `not_reviewed`, so that no slip elsewhere can approve it.
+    /// Records which files were read. `answered` names the files of the calls that succeeded, but a
+    /// file that was cut counts as unread. A file of `change` that is neither read nor listed in
+    /// `not_reviewed` is added there, so that a bug elsewhere cannot approve it.
     pub fn record_coverage(
         &mut self,
         change: &Change,
@@ -92,8 +93,8 @@ impl Review {
         self.coverage = Some(coverage);
     }
 
-    /// For a review that was made of something else, such as a checkout, and is to stand for
-    /// `change`. A file counts as read only if the review read this very content.
+    /// Adapts the coverage to `change` when the review was made of other code, such as a local
+    /// checkout. A file counts as read only if the review read exactly the same content.
     pub fn limit_coverage_to(&mut self, change: &Change) {
         let mut coverage = self.coverage.take().unwrap_or_default();
         let read = std::mem::take(&mut coverage.read);

@@ -1,4 +1,4 @@
-//! A team's own noise control: `ignore`, `min_severity` and `min_confidence`.
+//! Dismisses findings according to the `ignore`, `min_severity` and `min_confidence` settings.
 
 use crate::check::{base_id, same_fault};
 use crate::compose::Globs;
@@ -7,7 +7,7 @@ use crate::{Category, DismissalKind, Finding, Policy, Review, Severity};
 /// An entry of `ignore`, as it is written.
 #[derive(Debug, Clone, Default)]
 pub struct IgnoreEntry {
-    /// An id names a line, so it takes `message` as well to name one fault on it.
+    /// A finding's id. It identifies only a line, so `message` is needed to pick one fault there.
     pub id: Option<String>,
     pub message: Option<String>,
     /// One file's exact path.
@@ -34,7 +34,7 @@ pub struct IgnoreRule {
 }
 
 impl IgnoreRule {
-    /// Fails for an entry that has no condition, or a glob that is not valid.
+    /// Checks an entry. Fails if it has no condition, or has an invalid glob.
     pub fn new(entry: IgnoreEntry) -> Result<Self, String> {
         let IgnoreEntry { id, message, file, paths, category, severities, reason } = entry;
         let filled = |text: Option<String>| {
@@ -65,7 +65,7 @@ impl IgnoreRule {
         if let Some(id) = self.id.as_deref().filter(|id| !crate::check::is_id(id)) {
             return Some(format!("`{}` is no finding's `id`, which has 12 hex digits", quoted(id)));
         }
-        // A message is compared by meaning, so a keyword or a pattern is like no finding's.
+        // Messages are compared by meaning, so a single keyword or a pattern never matches.
         let is_pattern = |text: &str| text.starts_with(['^', '*']) || text.contains(".*");
         let message = self.message.as_deref()?;
         (!message.contains(' ') && message.is_ascii() || is_pattern(message)).then(|| {
@@ -90,7 +90,8 @@ impl IgnoreRule {
             Some(path) => self.covers(path),
             None => self.file.is_none() && self.folder.is_empty() && self.paths.is_none(),
         };
-        // A suffix can change hands between runs, so where there is a message, that decides.
+        // An id's suffix, such as `-2`, can move to another finding between runs. So a rule with a
+        // message ignores the suffix.
         let has_id = |id: &str| match self.message {
             Some(_) => base_id(id) == base_id(&finding.id),
             None => id == finding.id,
@@ -129,7 +130,8 @@ impl Policy {
 
 /// Moves the `candidates` that the settings filter out to `dismissed`, with the reason.
 pub(crate) fn apply(review: &mut Review, policy: &Policy, candidates: fn(&Finding) -> bool) {
-    // First, so that a doubtful finding never counts as a hidden reason to block.
+    // Confidence is filtered first, so that a doubtful finding is never counted as a filtered one
+    // that would have blocked.
     review.dismiss(DismissalKind::LowConfidence, |finding| {
         policy.below_min_confidence(finding).filter(|_| candidates(finding))
     });

@@ -1,4 +1,4 @@
-//! A finding, in the one shape that checking, renderers, forges and the page share.
+//! The `Finding` type, which checking, the renderers, the forges and the review page all share.
 
 use junior_change::Side;
 use serde::{Deserialize, Serialize};
@@ -114,7 +114,7 @@ pub enum Category {
     Design,
 }
 
-/// How well a finding's place held up against the code.
+/// The result of checking a finding's place against the code.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Anchor {
@@ -132,7 +132,8 @@ pub enum Anchor {
 }
 
 impl Finding {
-    /// Whether it is a fault that the change brings. Only such a finding can block.
+    /// Whether this is a fault that the change introduces, and not an old fault or a person's
+    /// comment. Only such a finding can block.
     pub fn is_fault_of_change(&self) -> bool {
         !self.pre_existing && !self.by_person
     }

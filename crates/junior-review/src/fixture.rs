@@ -11,7 +11,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::check::check;
 use crate::{Category, Finding, Recommendation, Review, Severity};
 
-/// In two parts, so that no scanner takes this file for a leak.
+/// A made-up token, written in pieces so that secret scanners do not flag this file.
 pub(crate) const TOKEN: &str = concat!("ghp", "_", "Zq3vB8nK1xW5tR7yU2mC9dF4hJ6sL0pA8eGi");
 
 #[derive(Default)]
@@ -123,7 +123,7 @@ pub(crate) fn review(findings: impl IntoIterator<Item = Finding>) -> Review {
     }
 }
 
-/// A high finding. Line 0 and an empty quote stand for none.
+/// A finding of high severity. Line 0 means no line, and an empty quote means no quote.
 pub(crate) fn claim(path: &str, line: u32, quote: &str) -> Finding {
     Finding {
         category: Category::Bug,

@@ -36,8 +36,8 @@ pub struct IssueRuling {
     pub reason: String,
 }
 
-/// Whether the change does what an issue asks. Where calls disagree, the greater one stands: a call
-/// that saw the code which meets an issue knows more than one that saw another part.
+/// Whether the change does what an issue asks. If calls disagree, the later variant wins: a call
+/// that saw the code that meets the issue knows more than a call that saw another part.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum IssueStatus {
@@ -100,7 +100,7 @@ pub fn conclude(issues: &[Issue], rulings: &[&IssueRuling]) -> Vec<IssueRuling> 
     issues.iter().map(rule).collect()
 }
 
-/// For a review that read only what was pushed: an earlier ruling stands where it has none.
+/// For an incremental review: replaces each `Unknown` ruling with the earlier review's ruling.
 pub fn carry_over(rulings: &mut [IssueRuling], earlier: &[IssueRuling]) {
     for ruling in rulings.iter_mut().filter(|ruling| ruling.status == IssueStatus::Unknown) {
         if let Some(earlier) = earlier.iter().find(|earlier| earlier.id == ruling.id) {

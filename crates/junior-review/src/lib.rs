@@ -1,6 +1,6 @@
-//! What is asked of a reviewer, and how its answer is checked and shown.
+//! The review logic: builds the prompts for a model, and checks and renders its answers.
 //!
-//! Pure: no process, network, clock or environment.
+//! This crate is pure: it uses no process, network, clock or environment.
 
 pub mod agent;
 mod anchor;

@@ -8,7 +8,7 @@ pub enum ReviewProfile {
     /// One call that looks for faults in behaviour.
     #[default]
     Focused,
-    /// Also reviews tests, docs and design, looks twice, and has a model merge and rank.
+    /// Also reviews tests, docs and design, makes two passes, and has a model merge and rank.
     Thorough,
 }
 

@@ -1,5 +1,5 @@
-//! Reads a model's JSON, and forgives slips that leave the meaning clear. Any other fault is
-//! described so that the model can mend it.
+//! Reads the fields of a model's JSON answer, tolerating mistakes that leave the meaning clear. Any
+//! other mistake gives an error that tells the model how to correct it.
 
 use junior_base::text::excerpt;
 use serde_json::{Map, Value};
@@ -51,7 +51,7 @@ impl<'a> Fields<'a> {
         Ok(self.optional_text(key)?.unwrap_or_default())
     }
 
-    /// Text whose white space counts.
+    /// Reads an optional string without trimming it. A blank string counts as missing.
     pub(crate) fn optional_code(&self, key: &str) -> Read<Option<String>> {
         match self.get(key) {
             None => Ok(None),
@@ -68,10 +68,10 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// A line's number. One that no file has, such as −498, is no line.
+    /// Reads a line number. An impossible one, such as −498, gives `None`.
     ///
-    /// Of `"12-14"`, `"L12"` or `[12, 14]` the first number counts. A value with no number at all
-    /// is an error only where there is no quote to place the finding.
+    /// For `"12-14"`, `"L12"` or `[12, 14]`, the first number is used. A value with no number is an
+    /// error only if there is no quote to place the finding.
     pub(crate) fn line(&self, key: &str) -> Read<Option<u32>> {
         let number = self.number(key).or_else(|_| {
             let first = self.get(key).and_then(first_number);
@@ -124,7 +124,7 @@ impl<'a> Fields<'a> {
         self.items(key)?.iter().enumerate().map(read_item).collect()
     }
 
-    /// As `each`, for an array whose absence must not pass for an empty one.
+    /// Like `each`, but a missing array is an error.
     pub(crate) fn each_required<T>(
         &self,
         key: &str,

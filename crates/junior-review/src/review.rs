@@ -23,7 +23,7 @@ pub struct Review {
     /// The pull request's earlier findings that this review closes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closed: Vec<ClosedFinding>,
-    /// The issues that the pull request closes. `None` if nobody looked.
+    /// The rulings on the issues that the pull request closes. `None` if they were not looked up.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub linked_issues: Option<Vec<IssueRuling>>,
     /// What a reader should know about how the review was made.
@@ -41,7 +41,7 @@ pub struct Review {
     pub fail_on: Option<FailOn>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fail_on_incomplete: bool,
-    /// `None` where it is not known what was read, as in the records of 0.3.0.
+    /// Which files were read. `None` if that is not known, as in the records of 0.3.0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -119,12 +119,12 @@ impl Review {
         self.comments.iter().chain(self.dismissed.iter().map(|dismissed| &dismissed.finding))
     }
 
-    /// As [`Self::all_findings`], to change them.
+    /// Like [`Self::all_findings`], but mutable.
     pub fn all_findings_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
         self.comments.iter_mut().chain(self.dismissed.iter_mut().map(|one| &mut one.finding))
     }
 
-    /// Moves each open finding for which there is a reason to `dismissed`.
+    /// Moves to `dismissed` each open finding for which `reason` returns a reason.
     pub fn dismiss(
         &mut self,
         kind: DismissalKind,
@@ -149,7 +149,7 @@ impl Review {
         }
     }
 
-    /// Whether the change brings a fault that is at least so severe.
+    /// Whether the change introduces a fault of at least this severity.
     pub(crate) fn has_fault(&self, severity: Severity) -> bool {
         self.comments.iter().any(|one| one.is_fault_of_change() && one.severity >= severity)
     }

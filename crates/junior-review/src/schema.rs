@@ -1,4 +1,4 @@
-//! The pieces of a JSON Schema that every provider's strict mode accepts.
+//! Builds JSON Schemas from only the keywords that every provider's strict mode accepts.
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;

@@ -1,9 +1,10 @@
-//! What is under review, with all that was said about it.
+//! The input of a review: the change, with its description, commits and discussion.
 
 use junior_change::Change;
 
 use crate::issues::Issue;
 
+/// What is under review, and the text that came with it.
 #[derive(Debug, Clone, Default)]
 pub struct Subject {
     pub title: String,
@@ -15,14 +16,14 @@ pub struct Subject {
     pub context: Vec<(String, String)>,
     /// Commit messages, oldest first.
     pub commits: Vec<String>,
-    /// Oldest first.
+    /// The pull request's comments, oldest first.
     pub discussion: Vec<Remark>,
-    /// The issues that the pull request closes. `None` if nobody looked.
+    /// The issues that the pull request closes. `None` if they were not looked up.
     pub issues: Option<Vec<Issue>>,
     pub change: Change,
     /// Input that is not a diff, reviewed as it stands.
     pub text: Option<String>,
-    /// `change` holds whole files as they are, and nothing has changed.
+    /// Whether this is a scan: `change` then holds existing files, shown as if they were added.
     pub is_scan: bool,
 }
 

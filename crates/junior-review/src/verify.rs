@@ -44,7 +44,7 @@ pub fn schema() -> Value {
     object([("verdicts", array(verdict))])
 }
 
-/// The error is worded for the model. A refutation must give its reason.
+/// Parses the answer. A refutation must give a reason. The error is worded for the model.
 #[expect(clippy::needless_pass_by_value, reason = "the shape in which a harness hands it over")]
 pub fn read(answer: Value) -> Result<Vec<Verification>, String> {
     Fields::of(&answer)?.each_required("verdicts", |fields| {
@@ -60,7 +60,7 @@ pub fn read(answer: Value) -> Result<Vec<Verification>, String> {
     })
 }
 
-/// Dismisses the refuted findings. One with no verdict, or with verdicts that disagree, stands.
+/// Dismisses the refuted findings. A finding with no ruling, or with conflicting ones, stays open.
 pub fn apply(review: &mut Review, verdicts: &[Verification]) {
     let mut refutations = HashMap::new();
     for Verification { id, ruling, reason } in verdicts {

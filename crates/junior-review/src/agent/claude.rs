@@ -1,4 +1,5 @@
-//! Claude's shape: findings that are `important`, `nit` or `pre_existing`.
+//! The answer format of the Claude review agent, whose findings are `important`, `nit` or
+//! `pre_existing`.
 
 use serde_json::{Value, json};
 
@@ -97,7 +98,8 @@ pub(super) fn raw_finding(finding: &Finding) -> Value {
     })
 }
 
-/// Counted again, since merging and filters change the model's own count.
+/// Counts the findings of each severity. The model's own counts are not used, because merging and
+/// filtering change them.
 pub(super) fn counts(review: &Review) -> Value {
     let count = |grade| {
         review.comments.iter().filter(|finding| ClaudeSeverity::of(finding) == grade).count()

@@ -1,11 +1,12 @@
-//! Codex's shape: findings from P0 to P3, each with a title and a confidence.
+//! The answer format of the Codex review agent, whose findings have a title, a confidence and a
+//! priority from P0 to P3.
 
 use serde_json::{Value, json};
 
 use crate::reading::{Fields, Read};
 use crate::{AgentDetail, AgentVerdict, Finding, Recommendation, Review, Severity};
 
-/// By priority.
+/// The severity for each priority, from P0 to P3.
 const SEVERITIES: [Severity; 4] =
     [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];
 
@@ -55,7 +56,7 @@ mod shape {
 
 pub(super) fn overall(fields: &Fields<'_>) -> Read<Review> {
     let overall_correctness = fields.text("overall_correctness")?;
-    // It is free text, so only a plain yes approves.
+    // `overall_correctness` is free text, so only an unqualified "correct" approves.
     let lower = overall_correctness.to_lowercase();
     let says = |wanted: &[&str]| {
         lower.split(|c: char| !c.is_alphabetic()).any(|word| wanted.contains(&word))
@@ -73,7 +74,7 @@ pub(super) fn overall(fields: &Fields<'_>) -> Read<Review> {
     })
 }
 
-/// The message is the title on one line, then the body.
+/// Reads one finding. Its message is the title on one line, followed by the body.
 pub(super) fn finding(fields: &Fields<'_>) -> Read<Finding> {
     let title = fields.filled_text("title")?.split_whitespace().collect::<Vec<_>>().join(" ");
     let priority = fields.number("priority")?.map(|given| {

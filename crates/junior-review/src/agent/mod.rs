@@ -1,4 +1,4 @@
-//! The Claude and Codex review agents' answers, to and from the one finding type.
+//! Converts the answers of the Claude and Codex review agents to and from junior's `Review`.
 
 mod claude;
 mod codex;
@@ -33,14 +33,14 @@ impl Agent {
         }
     }
 
-    /// Reads what the agent answered. The error is worded for the model.
+    /// Parses the agent's answer. The error is worded for the model.
     #[expect(clippy::needless_pass_by_value, reason = "the shape in which a harness hands it over")]
     pub fn read(self, answer: Value) -> Result<Review, String> {
         let fields = Fields::of(&answer)?;
         self.review(&fields, fields.each_required("findings", |fields| self.finding(fields))?)
     }
 
-    /// A checked review in the agent's own shape, with what checking added.
+    /// Writes a checked review in the agent's own JSON format, plus the fields that checking added.
     pub fn raw(self, review: &Review) -> Value {
         let findings: Vec<_> = review.comments.iter().map(|one| self.raw_finding(one)).collect();
         let mut raw = match self {
@@ -70,7 +70,8 @@ impl Agent {
         raw
     }
 
-    /// The review that `raw` was made from. Only for a record: it trusts what `read` does not.
+    /// Rebuilds a review from the output of `raw`. Use it only on a stored record: unlike `read`,
+    /// it accepts fields that a model must not set, such as ids and anchors.
     #[expect(clippy::needless_pass_by_value, reason = "to match `read`")]
     pub fn restore(self, raw: Value) -> Result<Review, String> {
         let fields = Fields::of(&raw)?;
@@ -150,7 +151,7 @@ fn stored<'a, T: Deserialize<'a> + Default>(fields: &Fields<'a>, key: &str) -> R
     Ok(value.map_err(|error| format!("`{key}`: {error}"))?.unwrap_or_default())
 }
 
-/// The agents name no category, so it is read off the first paragraph's words.
+/// Guesses a finding's category from keywords in its first paragraph. The agents give none.
 fn category(finding: &Finding) -> Category {
     const SIGNS: [(Category, &str); 4] = [
         (

@@ -1,5 +1,6 @@
-//! Finds the code that a model pointed at, by its quote. Where that is a guess, the finding gets no
-//! line, because a wrong line misleads more than a missing one.
+//! Finds the lines that a model's finding is about, by searching the file for the code that it
+//! quotes. If the match is uncertain, the finding gets no line, because a wrong line misleads more
+//! than a missing one.
 
 mod quote;
 mod search;
@@ -22,7 +23,7 @@ use squeezed::SqueezedFile;
 pub(crate) use quote::unfenced;
 pub(crate) use squeezed::squeeze;
 
-/// Where a model says that something is.
+/// The path, line and quote that a model gave for a piece of code, not yet checked.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct ClaimedPlace<'a> {
     pub(crate) path: Option<&'a str>,
@@ -30,7 +31,7 @@ pub(crate) struct ClaimedPlace<'a> {
     pub(crate) quote: Option<&'a str>,
 }
 
-/// Where a claimed place really is, as far as the code bears it out.
+/// The result of checking a `ClaimedPlace` against the code.
 #[derive(Debug, Clone)]
 pub(crate) struct AnchoredPlace {
     pub(crate) anchor: Anchor,
@@ -39,8 +40,8 @@ pub(crate) struct AnchoredPlace {
     pub(crate) side: Side,
     /// The first and last line of the quote or, with no quote, the line that was named.
     pub(crate) lines: Option<(u32, u32)>,
-    /// How many characters of those lines stand before and after the quote, white space aside.
-    /// `None` where the quote's extent is not known well enough to replace it.
+    /// How many characters of those lines come before and after the quote, not counting white
+    /// space. `None` if the quote's extent is too uncertain to apply a replacement.
     pub(crate) margins: Option<(usize, usize)>,
 }
 
@@ -97,7 +98,7 @@ struct RankedHit {
     margins: Option<(usize, usize)>,
 }
 
-/// The lesser rank is the better match; the fields count in this order.
+/// Orders the matches of a quote. A lower rank is better, and the fields are compared in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct HitRank {
     slips: usize,
@@ -194,7 +195,7 @@ fn named_lines(searches: &[QuoteSearch]) -> Vec<u32> {
 }
 
 impl QuoteSearch {
-    /// Whether the quote is exactly where it was said to be.
+    /// Whether the quote has an exact match on the line that the model named.
     fn is_settled(&self) -> bool {
         self.best.is_some_and(|best| best.rank.slips == 0 && !best.rank.is_elsewhere)
     }

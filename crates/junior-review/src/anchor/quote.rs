@@ -1,24 +1,25 @@
-//! The ways to read a quote: as written, and without what a model adds when it copies code.
+//! Lists the texts to search for when locating a quote: the quote as written, and the quote without
+//! the fences, line numbers and diff markers that models add when they copy code.
 
 use junior_change::Side;
 
 use super::squeezed::squeeze;
 use crate::mask::{KnownSecrets, between_masks, mask};
 
-/// A longer quote is found by its start.
+/// Only this many bytes of a quote are searched for, after its white space is removed.
 const MAX_BYTES: usize = 8192;
-/// The same limit before white space is taken out.
+/// Only this many bytes of a quote are read, before its white space is removed.
 const MAX_WRITTEN_BYTES: usize = 8 * MAX_BYTES;
 
 /// One way to read a quote: the text to look for in a squeezed file.
 #[derive(Debug)]
 pub(super) struct QuoteReading {
-    /// Squeezed, and never empty.
+    /// The text after `squeeze`. It is never empty.
     pub(super) text: String,
-    /// The only side that it can be on, where diff markers tell.
+    /// The side of the change to search, if the quote's diff markers show which.
     side: Option<Side>,
     pub(super) is_one_line: bool,
-    /// Whether it is all of the quote.
+    /// Whether `text` covers the whole quote, and not just a part.
     pub(super) is_whole: bool,
 }
 
@@ -27,13 +28,13 @@ impl QuoteReading {
         self.side.is_none_or(|only| only == side)
     }
 
-    /// Whether it says too little to tell one place from another, as `}` does.
+    /// Whether the text has too few letters and digits to identify a place, as with `}`.
     pub(super) fn is_slight(&self) -> bool {
         self.text.chars().filter(|c| c.is_alphanumeric()).nth(1).is_none()
     }
 }
 
-/// The most literal reading comes first.
+/// Returns each way to read `quote`, the most literal first.
 pub(super) fn readings(quote: &str, secrets: &KnownSecrets) -> Vec<QuoteReading> {
     let is_uncut = quote.len() <= MAX_WRITTEN_BYTES;
     let quote = &quote[..quote.floor_char_boundary(MAX_WRITTEN_BYTES)];
@@ -67,9 +68,10 @@ pub(super) fn readings(quote: &str, secrets: &KnownSecrets) -> Vec<QuoteReading>
         add(&one_side(&quote, '-', '+'), None, !adds);
     }
     add(&quote.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\""), None, true);
-    // Of a quote with gaps, the first part that says enough marks the place.
+    // If the quote has gaps (`...`), its first part of at least 8 bytes locates it.
     let unmarked = if adds { one_side(&quote, '+', '-') } else { quote };
-    // A mask is a gap too: the value may be known from another file, and stand unmasked in this one.
+    // A mask also counts as a gap: the secret may have been recognised in another file, and be
+    // unmasked in this one.
     let parts = unmarked.split("...").flat_map(|part| part.split('…'));
     let mut parts = parts.flat_map(between_masks);
     if let Some(part) = parts.find(|part| part.trim().len() >= 8) {
@@ -103,7 +105,8 @@ fn without_numbers(quote: &str) -> Option<String> {
     lines.collect::<Option<Vec<_>>>().map(|lines| lines.join("\n"))
 }
 
-/// One side of a piece of diff.
+/// Extracts one side of a quoted diff: removes the lines that start with `dropped`, and the marker
+/// from those that start with `kept`.
 fn one_side(quote: &str, kept: char, dropped: char) -> String {
     let is_indented = !quote.lines().any(|line| line.starts_with(kept));
     let lines = quote.lines().map(|line| if is_indented { line.trim_start() } else { line });

@@ -9,7 +9,7 @@ use super::quote::QuoteReading;
 use super::squeezed::{SqueezedFile, is_word};
 use crate::code::MaskedFile;
 
-/// A quote this long is no accident, even if it stops inside a word or joins two lines.
+/// A match of a quote this long is accepted even if it ends inside a word or joins two lines.
 const TELLING_BYTES: usize = 24;
 
 /// Bounds the work on a file such as `aaaa…`, where every quote matches everywhere.
@@ -42,8 +42,8 @@ impl QuoteHit {
         self.first.abs_diff(line.unwrap_or(0))
     }
 
-    /// How far it is from the named line, or `u32::MAX` if it is too far for that line to mean it.
-    /// A match near the named line beats its twin far away, even one on a changed line.
+    /// The distance in lines from the line that the model named, or `u32::MAX` beyond `NEAR_LINES`.
+    /// A nearby match therefore beats an identical distant one, even if that is on a changed line.
     pub(super) fn remoteness(&self, line: Option<u32>) -> u32 {
         match line.map(|line| self.first.saturating_sub(line).max(line.saturating_sub(self.last))) {
             Some(gap @ ..=NEAR_LINES) => gap + if self.is_changed { 0 } else { UNCHANGED_PENALTY },
@@ -84,7 +84,7 @@ impl QuoteHits {
                 )
             };
             let is_changed = document.is_changed(first.number..=last.number);
-            // What is on the old side and was not removed is on the new side too.
+            // An unchanged line is also on the new side, and is matched there.
             if side == Side::Old && !is_changed {
                 return;
             }
@@ -104,7 +104,8 @@ impl QuoteHits {
         Self(quotes.into_iter().map(str::to_owned).zip(tiers).collect())
     }
 
-    /// The match at the named line; else one near it; else, of the best tier, the nearest.
+    /// Picks the match on the named line, or else one near it, or else the nearest of the best
+    /// tier.
     pub(super) fn best(&self, reading: &QuoteReading, line: Option<u32>) -> Option<QuoteHit> {
         let tiers = self.0.get(&reading.text)?;
         let may_join_lines = !reading.is_one_line || reading.text.len() >= TELLING_BYTES;
@@ -118,7 +119,7 @@ impl QuoteHits {
         let (_, best) = near
             .filter(|(_, hit)| may_join_lines || hit.first == hit.last)
             .min_by_key(|(tier, hit)| {
-                // A quote that is a whole line nearby means that line, not a part of a nearer one.
+                // A nearby match of a whole line beats a nearer match of part of a line.
                 let remoteness =
                     hit.remoteness(line).saturating_add(if tier % 2 == 0 { 0 } else { NEAR_LINES });
                 (line != Some(hit.first), !covers(hit), remoteness, *tier, hit.distance(line))

@@ -1,7 +1,8 @@
-//! Finds whole lines that were quoted with a few slips: wrong, missing or extra characters.
+//! Finds whole lines that a model quoted with a few typos ("slips"): wrong, missing or extra
+//! characters.
 //!
-//! A quote with at most `k` slips has one of `k + 1` pieces intact, so only the places where a
-//! piece occurs are compared with it.
+//! If a quote with at most `k` typos is split into `k + 1` pieces, at least one piece has no typo.
+//! So the quote is compared with the file only where one of its pieces occurs.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,9 +16,9 @@ use crate::code::MaskedFile;
 const QUOTE_BYTES: std::ops::RangeInclusive<usize> = 10..=2000;
 const BYTES_PER_SLIP: usize = 8;
 const MAX_SLIPS: usize = 8;
-/// A piece that occurs more often is tried only where it is nearest to the named line.
+/// The most occurrences of one piece that are tried. Those nearest to the named line are chosen.
 const MAX_PLACES: usize = 16;
-/// The most that is compared byte by byte, once equal starts and ends are set aside.
+/// The most bytes for which the edit distance is computed, not counting a common prefix and suffix.
 const MAX_COMPARED: usize = 400;
 
 pub(super) fn find(
@@ -38,7 +39,8 @@ pub(super) fn find(
     let wanted: Vec<_> = wanted.into_iter().collect();
     let mut offsets = vec![Vec::new(); wanted.len()];
     each_match(&text.text, &wanted, |index, start| {
-        // No quote covers a longer line whole, and a minified one holds a piece millions of times.
+        // Skip lines that are longer than any quote. A minified line can contain a piece millions
+        // of times.
         let row = text.row(text.row_at(start));
         if row.end - row.start <= QUOTE_BYTES.end() + MAX_SLIPS {
             offsets[index].push(start);
@@ -70,7 +72,7 @@ fn allowed_slips(quote: &str) -> usize {
     (quote.len() / BYTES_PER_SLIP).min(MAX_SLIPS)
 }
 
-/// Each piece, with its offset in the quote.
+/// Splits a quote into one more piece than the typos allowed, and gives each piece's offset.
 fn pieces(quote: &str) -> impl Iterator<Item = (usize, &[u8])> {
     let count = if QUOTE_BYTES.contains(&quote.len()) { allowed_slips(quote) + 1 } else { 0 };
     (0..count).map(move |index| {
@@ -88,8 +90,8 @@ struct PieceMatches<'a> {
 }
 
 impl PieceMatches<'_> {
-    /// The lines with the fewest slips. Where different lines come equally close, only the named
-    /// line can settle it.
+    /// Finds the lines that match `quote` with the fewest typos. If lines with different text tie,
+    /// there is a match only if one of them is the line that the model named.
     fn closest(&self, quote: &str, line: Option<u32>) -> Option<(usize, QuoteHit)> {
         let named = self.text.offset_of(line.unwrap_or(0));
         let mut starts = BTreeSet::new();

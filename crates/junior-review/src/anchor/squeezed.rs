@@ -3,13 +3,15 @@
 use super::search::QuoteHit;
 use crate::code::MaskedFile;
 
-/// Margins wider than this belong to a line that no person edits.
+/// The most bytes before or after a quote on its line. A line with more is not hand-written code,
+/// and gets no replacement.
 const MAX_MARGIN: usize = 2000;
 
 /// A file's text without white space, and where each of its lines starts in that text.
 pub(super) struct SqueezedFile {
     pub(super) text: String,
-    /// The number and start of each line that is not blank. They are small, as there may be millions.
+    /// The number and offset of each line that is not blank, as `u32` because there may be
+    /// millions.
     starts: Vec<(u32, u32)>,
 }
 
@@ -28,7 +30,7 @@ pub(crate) fn squeeze(text: &str) -> String {
     squeezed
 }
 
-/// Returns where the text's first character went, if it has one.
+/// Appends `text` without its white space. Returns the offset of the first character appended.
 fn append(squeezed: &mut String, text: &str) -> Option<usize> {
     let mut start = None;
     for piece in text.split_whitespace() {
@@ -51,7 +53,8 @@ impl SqueezedFile {
         let mut starts =
             Vec::with_capacity(document.lines().filter(|line| !line.1.is_empty()).count());
         for (number, line) in document.lines() {
-            // No quote has a line feed left in it, so none matches across lines that are not known.
+            // Mark a gap in the known lines with a line feed. No squeezed quote contains one, so no
+            // match can span the gap.
             if number - previous > 1 {
                 text.push('\n');
             }

@@ -1,4 +1,4 @@
-//! One review from those of several parts and passes.
+//! Combines the reviews of several parts and passes into one.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
@@ -13,7 +13,8 @@ pub struct PartReview {
     pub review: Review,
 }
 
-/// The strictest recommendation stands. Where there were several passes, each finding says how many saw it.
+/// Combines the reviews and merges repeated findings. The strictest recommendation wins. If there
+/// were several passes, each finding's `agreement` says how many reported it.
 pub fn combine(parts: Vec<PartReview>) -> Review {
     let passes = parts.iter().map(|part| part.pass).collect::<BTreeSet<_>>().len();
     let Some(strictest) = parts.iter().min_by_key(|part| Reverse(weight(&part.review))) else {
@@ -56,8 +57,8 @@ fn weight(review: &Review) -> impl Ord + use<> {
     (verdict, review.comments.iter().map(|finding| finding.severity).max(), review.comments.len())
 }
 
-/// Passes cover the same ground, so one speaks for all: the one that gave the verdict. Of its
-/// parts, those with nothing to report are heard only if that is true of them all.
+/// Joins the summaries of `pass`, the pass that gave the verdict; other passes cover the same code.
+/// Parts with nothing to report are left out, unless no part has anything to report.
 fn summary(parts: &[PartReview], pass: u32) -> String {
     let reviews = || parts.iter().filter(|part| part.pass == pass).map(|part| &part.review);
     let has_news = |review: &Review| {

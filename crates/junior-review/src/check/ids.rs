@@ -9,7 +9,7 @@ use crate::code::{Code, MaskedFile};
 use crate::{Finding, Review};
 
 const DIGITS: usize = 12;
-/// A line is told from others by this much of its start.
+/// Only this many bytes at the start of a line go into an id.
 const MAX_KEY_BYTES: usize = 1024;
 
 /// An id without the suffix that tells findings on one line apart.
@@ -23,8 +23,8 @@ pub(crate) fn is_id(text: &str) -> bool {
     base.len() == DIGITS && base.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// The line of this file that each base id stands for. Only for a record that has no
-/// [`ReviewedLines`](crate::track::ReviewedLines), which follow a finding more surely.
+/// Maps the base id of each line in this file to its line number. It is the fallback for a record
+/// without [`ReviewedLines`](crate::track::ReviewedLines), which track a finding more reliably.
 pub fn lines_by_id(path: &str, text: &str) -> HashMap<String, u32> {
     let document = MaskedFile::whole(text.into());
     let mut seen = HashMap::new();
@@ -35,7 +35,7 @@ pub fn lines_by_id(path: &str, text: &str) -> HashMap<String, u32> {
     document.lines().map(entry).collect()
 }
 
-/// The id of a comment that is already in its place, given the text of its side of the file.
+/// Computes the id of a finding whose line is already known. `text` is its side of the file.
 pub fn id_for(finding: &Finding, text: Option<&str>) -> String {
     let mut finding = finding.clone();
     in_file(&mut [&mut finding], text.map(|text| MaskedFile::whole(text.into())).as_ref());
@@ -54,8 +54,8 @@ pub(crate) fn assign(findings: &mut [Finding], code: &Code<'_>) {
     }
 }
 
-/// An id hashes the line's text and how many lines above have the same. One pass counts them for
-/// all the findings in the file.
+/// Assigns ids to the findings of one file. An id hashes the path, the line's text and the number
+/// of identical lines above it. For a finding with no line, it hashes the path and the message.
 fn in_file(findings: &mut [&mut Finding], document: Option<&MaskedFile>) {
     let text_at = |line| Some(key(document?.line(line)?));
     let lines = || findings.iter().filter_map(|finding| finding.line_number);
@@ -95,8 +95,8 @@ fn short(digest: Digest) -> String {
     id
 }
 
-/// Of the findings that share an id, the most severe keeps it, and the others get `-2`, `-3`, ….
-/// The order in which the model wrote them does not count.
+/// Makes ids unique. The most severe of the findings that share an id keeps it, and the others get
+/// `-2`, `-3` and so on. The result does not depend on the order of the model's answer.
 pub(crate) fn tell_apart(review: &mut Review) {
     let mut findings: Vec<_> = review.comments.iter_mut().collect();
     findings

@@ -2,7 +2,8 @@
 
 const TAB_WIDTH: usize = 4;
 
-/// Neither `new` nor `old` is empty, and neither starts with a blank line.
+/// Shifts the lines of `new` to the indentation of `old`. Neither may be empty or start with a
+/// blank line.
 pub(super) fn reindent(new: &[String], old: &[&str]) -> Vec<String> {
     let target = indent(old[0]);
     let is_about_indentation =
@@ -38,7 +39,8 @@ pub(super) fn reindent(new: &[String], old: &[&str]) -> Vec<String> {
     new.iter().map(shifted).collect()
 }
 
-/// Whether the model began at the first character of code, and indented the rest as the file does.
+/// Whether only the first line lacks its indentation. That happens when a model starts at the first
+/// character of code, and indents the later lines as the file does.
 fn only_first_is_bare(new: &[String], old: &[&str]) -> bool {
     let mut rest = new[1..].iter().filter(|line| !line.trim().is_empty()).peekable();
     let Some(&second) = rest.peek() else { return false };

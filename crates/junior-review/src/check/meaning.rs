@@ -8,16 +8,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::unspaced::{self, is_unspaced, words};
 use super::vocabulary;
 
-/// The share of terms, as a cosine, that two English messages about one place must have in common.
+/// The cosine similarity of terms at which two English messages about one place are the same fault.
 const THRESHOLD: f64 = 0.6;
-/// The same where the words are all the evidence there is, or where filler words are not known.
+/// The threshold for findings with no line, and for messages that are not in English.
 const STRICT_THRESHOLD: f64 = 0.75;
-/// The same where a wrong match hides nothing.
+/// The threshold for `likely_same_fault`, where a wrong match hides nothing.
 const LOOSE_THRESHOLD: f64 = 0.35;
-/// How far below the threshold the share may fall without the code's own names, which any finding
-/// there would repeat.
+/// How far the similarity may fall below the threshold when identifiers from the code are ignored.
+/// Any two findings on the same code share those identifiers.
 const PROSE_ALLOWANCE: f64 = 0.2;
-/// Messages are compared by this much of their start.
+/// The most bytes of a message that are read.
 const MAX_BYTES: usize = 2000;
 
 /// Whether two messages about the same code almost certainly describe the same fault.
@@ -26,8 +26,8 @@ pub fn same_fault(a: &str, b: &str) -> bool {
         || Meaning::about(a, "").likeness_in_one_place(&Meaning::about(b, "")).is_some()
 }
 
-/// Whether two messages about the same code more likely than not describe the same fault. It errs
-/// too often to merge or hide a finding by, but suits a comparison that shows both.
+/// Whether two messages about the same code probably describe the same fault. This is wrong too
+/// often to merge or hide a finding, but suits a comparison that shows both.
 pub fn likely_same_fault(a: &str, b: &str) -> bool {
     let (first, second) = (Meaning::about(a, ""), Meaning::about(b, ""));
     (!first.tokens.is_empty() && first.tokens == second.tokens)
@@ -95,7 +95,8 @@ impl Meaning {
         self.likeness(other, STRICT_THRESHOLD)
     }
 
-    /// The share of terms that they have in common, if it is enough and nothing tells them apart.
+    /// The similarity of the two messages. `None` if it is below `threshold`, or if anything else
+    /// shows that they describe different faults.
     fn likeness(&self, other: &Self, threshold: f64) -> Option<f64> {
         if self.is_cut || other.is_cut {
             return None;
@@ -113,7 +114,8 @@ impl Meaning {
             |term: &String| !self.code_terms.contains(term) && !other.code_terms.contains(term);
         let each_adds_a_term =
             !self.terms.is_subset(&other.terms) && !other.terms.is_subset(&self.terms);
-        // In another language, the one word that differs may be all that is not filler.
+        // Filler words are known only for English. In another language, the shared terms may all be
+        // filler, and the term that differs may carry the meaning.
         let may_differ_in_that_term = || {
             !is_english
                 || self.terms.intersection(&other.terms).count() < 3
@@ -133,7 +135,7 @@ impl Meaning {
             || self.differs_only_in_code_from(other)
     }
 
-    /// Whether it names something that the other does not speak of in any spelling.
+    /// Whether this message has an identifier, number or quoted text that `other` does not mention.
     fn names_more_than(&self, other: &Self) -> bool {
         self.names.iter().any(|(name, terms)| {
             let is_spelt_out =
@@ -152,7 +154,7 @@ impl Meaning {
             && differences.all(|(a, b)| is_code(self, a) && is_code(other, b))
     }
 
-    /// Whether two thirds of the shorter message stand in the longer, in the same order.
+    /// Whether two thirds of the shorter message's tokens occur in the longer one, in order.
     fn is_mostly_one_sentence_with(&self, other: &Self) -> bool {
         let mut common = vec![0_usize; other.tokens.len() + 1];
         for token in &self.tokens {
@@ -167,7 +169,7 @@ impl Meaning {
     }
 }
 
-/// The cosine of two sets, over those members that count.
+/// The cosine similarity of two sets, using only the members for which `counts` is true.
 fn cosine(a: &BTreeSet<String>, b: &BTreeSet<String>, counts: impl Fn(&String) -> bool) -> f64 {
     let size = |set: &BTreeSet<String>| set.iter().filter(|term| counts(term)).count();
     let shared = a.intersection(b).filter(|term| counts(term)).count();
@@ -196,7 +198,7 @@ fn terms(text: &str) -> Vec<String> {
     spaced.chain(unspaced::terms(text)).collect()
 }
 
-/// `maxSizeKB` and `max_size_kb` both give `max`, `size` and `kb`.
+/// Splits an identifier into words: `maxSizeKB` and `max_size_kb` give `max`, `size` and `kb`.
 fn parts(word: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut follows_lower = false;
@@ -291,7 +293,7 @@ mod tests {
         }
     }
 
-    /// Words cannot tell everything: with few in common, a repeat stays.
+    /// A known limit: two reports of one fault are not merged if they share few words.
     #[test]
     fn a_known_miss() {
         let (a, b) = ("Divides by zero.", "ZeroDivisionError for an empty list of prices.");

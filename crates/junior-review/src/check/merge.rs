@@ -7,11 +7,11 @@ use super::meaning::Meaning;
 use crate::anchor::{squeeze, unfenced};
 use crate::{Anchor, Finding};
 
-/// A finding is compared with this many groups on its lines, and this many wordings of each, so
-/// that a thousand findings on one line cost no more each than a few. Exact repeats always merge.
+/// Limits on how many groups, and how many members of each, a finding is compared with. They keep
+/// the work linear when a thousand findings are on one line. Exact repeats always merge.
 const MAX_GROUPS: usize = 48;
 const MAX_WORDINGS: usize = 4;
-/// A range that is longer by more lines than this, and starts elsewhere, is another place.
+/// A range counts as the same place as a range inside it if it is at most this many lines longer.
 const MAX_EXTRA_LINES: u32 = 5;
 
 /// Whether two checked findings say the same thing about the same code.
@@ -60,8 +60,8 @@ pub fn fuse(survivor: &mut Finding, mut other: Finding) {
     }
 }
 
-/// Merges the findings of one answer. `named_lines` has the line that the model named for each, which
-/// tells apart alike findings whose place was not found.
+/// Merges the findings of one answer. `named_lines` has the line that the model named for each. It
+/// keeps similar findings apart when their real lines were not found.
 pub(super) fn merge_answer(findings: Vec<Finding>, named_lines: &[Option<u32>]) -> Vec<Finding> {
     let findings = findings.into_iter().map(|finding| (0, finding)).collect();
     let merged = merge_where(findings, |a, b| named_lines[a] == named_lines[b]);
@@ -71,7 +71,8 @@ pub(super) fn merge_answer(findings: Vec<Finding>, named_lines: &[Option<u32>]) 
 /// Merges checked findings, each with the pass that made it. Gives each fault once, in the order in
 /// which they were first made, with the number of passes that saw it.
 pub(super) fn merge(findings: Vec<(u32, Finding)>) -> Vec<(Finding, usize)> {
-    // One pass reads a file once, so what its answer left apart there stays apart.
+    // Findings with no line from the same pass and file come from one answer, and `merge_answer`
+    // has already decided to keep them apart.
     let files: Vec<_> =
         findings.iter().map(|(pass, it)| it.file_path.as_ref().map(|_| *pass)).collect();
     merge_where(findings, |a, b| files[a].is_none() || files[a] != files[b])
@@ -100,7 +101,8 @@ fn merge_where(
 /// The indices of findings that report one fault.
 struct RepeatGroup {
     members: Vec<usize>,
-    /// The last line that all members cover. A wide finding must not join two narrow ones.
+    /// The last line that all members cover. Closing the group there stops a finding with a wide
+    /// range from linking two narrow ones.
     last: u32,
 }
 
@@ -119,7 +121,7 @@ fn group(findings: &[&Finding], may_join: impl Fn(usize, usize) -> bool) -> Vec<
     let mut groups: Vec<RepeatGroup> = Vec::new();
     for in_file in order.chunk_by(|&a, &b| file(a) == file(b)) {
         let (mut open, mut verbatim) = (Vec::new(), HashMap::new());
-        // Few wordings are kept at a time, since each takes far more memory than its text.
+        // The cache is cleared when it grows, because a `FindingText` is far larger than its text.
         let mut wordings: HashMap<usize, FindingText> = HashMap::new();
         for &index in in_file {
             let finding = findings[index];
@@ -144,7 +146,8 @@ fn group(findings: &[&Finding], may_join: impl Fn(usize, usize) -> bool) -> Vec<
                 {
                     wordings.entry(member).or_insert_with(|| FindingText::of(findings[member]));
                 }
-                // It must be like every member, or a vague finding would join two different ones.
+                // The finding must resemble every compared member. Otherwise a vague finding would
+                // link two different faults.
                 let likeness = |&group: &usize| {
                     let mut scores = groups[group]
                         .compared()
@@ -175,7 +178,7 @@ fn group(findings: &[&Finding], may_join: impl Fn(usize, usize) -> bool) -> Vec<
     groups.into_iter().map(|group| group.members).collect()
 }
 
-/// A finding with no line is on line 0, with the others of its file that have none.
+/// A finding's first and last line. Findings with no line all count as being on line 0.
 fn lines(finding: &Finding) -> (u32, u32) {
     let first = finding.line_number.unwrap_or(0);
     (first, finding.end_line.unwrap_or(first).max(first))
@@ -192,7 +195,7 @@ fn is_verbatim(a: &Finding, b: &Finding) -> bool {
     (&a.message, &a.quote) == (&b.message, &b.quote)
 }
 
-/// What a finding says, and of which code.
+/// A finding's message and quote, prepared for comparison.
 struct FindingText {
     meaning: Meaning,
     is_placed: bool,
@@ -208,7 +211,7 @@ impl FindingText {
         }
     }
 
-    /// `None` where they are different faults.
+    /// The similarity of two findings, or `None` if they are different faults.
     fn likeness(&self, other: &Self) -> Option<f64> {
         // One line can hold the same fault twice, as `a / b + c / d` does.
         let quotes = self.quote.as_ref().zip(other.quote.as_ref());

@@ -33,7 +33,8 @@ pub(crate) use unspaced::words;
 /// The summary is searched for the secrets of this many files that have findings.
 const MAX_FILES_WITH_SECRETS: usize = 64;
 
-/// Anchors, masks, merges and names the findings. It drops none and never softens the verdict.
+/// Anchors the findings, masks their secrets, gives them ids and merges repeats. It drops no
+/// finding and never softens the verdict.
 ///
 /// It fails only when interrupted: a file that cannot be read is checked against its diff.
 pub fn check(mut review: Review, change: &Change, contents: &dyn Contents) -> Result<Review> {
@@ -87,7 +88,8 @@ fn claim(finding: &Finding) -> ClaimedPlace<'_> {
     }
 }
 
-/// An agent reads files unmasked, and may repeat a secret without what gave it away.
+/// Masks the secrets in a finding's texts, including values known from its file. An agent CLI reads
+/// files unmasked, and may repeat a secret without the context that identifies it as one.
 fn hide_secrets(finding: &mut Finding, document: Option<&MaskedFile>) {
     let Finding { message, file_path, suggestion, quote, replacement, agent, .. } = finding;
     let reasoning = agent.as_mut().and_then(|agent| agent.reasoning.as_mut());

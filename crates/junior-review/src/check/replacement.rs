@@ -1,4 +1,5 @@
-//! Fits a model's replacement to whole lines of the file, or drops it where that is a guess.
+//! Expands a model's replacement to whole lines of the file. The replacement is dropped if it is
+//! unclear which code it replaces.
 
 use super::indentation::reindent;
 use crate::anchor::{squeeze, unfenced};
@@ -68,7 +69,8 @@ impl ReplacementTarget<'_> {
         }
     }
 
-    /// A line of context that the model repeated would be in the file twice.
+    /// Removes a first or last line that only repeats the line next to the replaced ones. It would
+    /// otherwise be in the file twice.
     fn drop_repeated_neighbours(&self, new: &mut Vec<&str>, old: &[&str], last: u32) {
         let repeats = |line: &str, number: Option<u32>| {
             let neighbour = number.and_then(|number| self.lines(number, number));
@@ -105,7 +107,8 @@ fn clean<'a>(replacement: &'a str, old: &[&str]) -> Vec<&'a str> {
     lines
 }
 
-/// Puts back what stands around a quote that is part of a line, unless the replacement has it.
+/// If the quote is only part of a line, adds the rest of the line to the replacement, unless the
+/// replacement already includes it.
 fn complete(new: &[&str], old: &[&str], margins: (usize, usize)) -> Option<Vec<String>> {
     let mut lines: Vec<_> = new.iter().map(|&line| line.to_owned()).collect();
     let (first, last) = (*old.first()?, *old.last()?);
@@ -119,7 +122,8 @@ fn complete(new: &[&str], old: &[&str], margins: (usize, usize)) -> Option<Vec<S
         return Some(lines);
     }
     let (tail, code) = (squeeze(after), joined(new));
-    // The model may have closed the statement itself; a bracket is no sign of that.
+    // The replacement may already end with the rest of the line, such as `;`. A closing bracket
+    // does not show that, because it may belong to the new code.
     let is_closed = code.ends_with(&tail) && !tail.starts_with([')', ']', '}']);
     if !is_closed {
         lines.last_mut()?.push_str(after);
@@ -162,7 +166,8 @@ fn joined(lines: &[&str]) -> String {
 mod tests {
     use crate::fixture::{Files, TOKEN, claim};
 
-    /// The quote is said to be on line 1, so most are moved first.
+    /// Checks the fitted replacement. The finding claims line 1, so most cases are re-anchored
+    /// first.
     #[track_caller]
     fn check(file: &str, quote: &str, replacement: &str, expected: Option<&str>) {
         let files = Files::default().added("a", file);

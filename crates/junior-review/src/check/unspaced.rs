@@ -3,8 +3,8 @@
 /// Chinese characters that are grammar, or that every finding uses.
 const HAN_FILLER: &str = "的了是在会會时時这這那里裡此该該当當将將被把为為与與和或而且则則就都也\
     因由于於从從以可能导導致场場合性";
-/// Thai and its neighbours spell with few letters, which any two texts share. Sequences of this
-/// many letters stand in for their words.
+/// Thai, Lao, Burmese and Khmer are compared by sequences of this many letters. Single letters
+/// would not do, because any two texts share most of them.
 const LETTERS_IN_A_TERM: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,11 +1,12 @@
-//! The words of a finding: which say nothing, which mean the same, and which name a kind of fault.
+//! Word lists for comparing findings: filler words, synonyms, and phrases that name a kind of
+//! fault.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-/// Grammar, and what every finding says.
+/// Words that are ignored: grammatical words, and words that almost every finding uses.
 const FILLER: &str = "a about actual actually again all already also an and another any \
     are as at back be because been behavior behaviour being between both bug but by can \
     cannot case cause caused causes causing change changed changes code consider could current \
@@ -23,7 +24,7 @@ const FILLER: &str = "a about actual actually again all already also an and anot
 const ENGLISH: &str = "the this that these which when with without and not never are it its from \
     into can may if by because should does has is of";
 
-/// Words that are taken for the first of their row.
+/// Rows of synonyms. Each word is treated as the first word of its row.
 const SYNONYMS: &[&str] = &[
     "null nil none undefined nullable npe",
     "throw thrown raise panic crash exception",
@@ -71,7 +72,7 @@ const KINDS: &[&str] = &[
     "rounding, precision, floating point",
 ];
 
-/// The stem of each synonym, with that of the first in its row.
+/// Maps the stem of each synonym to the stem of the first word in its row.
 static SENSES: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
     let rows = SYNONYMS.iter().flat_map(|row| {
         let first = stem(row.split(' ').next().unwrap_or(row));
@@ -82,7 +83,7 @@ static SENSES: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
 
 static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split_whitespace().collect());
 
-/// The bit of the kind that each phrase of one or two terms names.
+/// Maps each phrase of one or two terms to the bit of its row in `KINDS`.
 static PHRASES: LazyLock<HashMap<String, u32>> = LazyLock::new(|| {
     let rows = KINDS.iter().enumerate().flat_map(|(index, row)| {
         let terms = |phrase: &str| phrase.split(' ').filter_map(term).collect::<Vec<_>>().join(" ");
@@ -91,7 +92,7 @@ static PHRASES: LazyLock<HashMap<String, u32>> = LazyLock::new(|| {
     rows.collect()
 });
 
-/// What a word in lower case comes to, unless it is filler.
+/// Normalises a lower-case word by stemming it and replacing synonyms. `None` for a filler word.
 pub(super) fn term(word: &str) -> Option<String> {
     if FILLERS.contains(word) {
         return None;
@@ -119,8 +120,8 @@ pub(super) fn is_english(words: &[&str]) -> bool {
         && fillers * 7 >= words.len()
 }
 
-/// Takes off a word's ending, so that `validates` and `validation` meet. Latin letters are
-/// taken for English and Cyrillic ones for Russian.
+/// Stems a word, so that `validates` and `validation` compare equal. ASCII words are treated as
+/// English, and Cyrillic words as Russian.
 fn stem(word: &str) -> String {
     let language = match word.chars().next() {
         Some('\u{400}'..='\u{4ff}') => Algorithm::Russian,

@@ -27,7 +27,8 @@ impl MaskedFile {
         Self::new(text, vec![(0, 1)], Vec::new())
     }
 
-    /// Contents that disagree with the diff are of another revision, and are not used.
+    /// Builds one side of a changed file from `text`. If `text` is missing, or disagrees with the
+    /// diff and so is from another revision, only the lines in the diff are used.
     pub(super) fn of_change(diff: &FileDiff, side: Side, text: Option<Arc<str>>) -> Self {
         let mut changed: Vec<RangeInclusive<u32>> = Vec::new();
         for (number, ..) in shown(diff, side).filter(|&(_, is_changed, _)| is_changed) {

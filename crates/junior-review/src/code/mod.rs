@@ -20,10 +20,11 @@ pub(crate) struct Code<'a> {
     contents: &'a dyn Contents,
     /// The changed files, under their names before and after.
     changed: HashMap<&'a str, &'a FileDiff>,
-    /// The changed file with each last name, or `None` where several have it.
+    /// Maps a file name to the path of the changed file with that name, or `None` if several have
+    /// it.
     by_name: HashMap<&'a str, Option<&'a str>>,
     documents: RefCell<MaskedFiles>,
-    /// Why the first unreadable file could not be read. That gives a notice, and loses no answer.
+    /// The first failure to read a file. It becomes a notice, so the model's answer is not lost.
     unread: RefCell<Option<Failure>>,
 }
 

@@ -1,10 +1,10 @@
-//! From the path that a model wrote to the file that it meant.
+//! Resolves the path that a model wrote to a file of the project.
 
 use junior_change::Side;
 
 use super::Code;
 
-/// No project is nested deeper, and each guess costs a read.
+/// The most trailing parts of an absolute path that are tried. Each try reads a file.
 const MAX_FOLDERS: usize = 32;
 const MAX_BYTES: usize = 4096;
 
@@ -20,7 +20,8 @@ impl Code<'_> {
         })
     }
 
-    /// The one changed file whose path ends so. It is a guess until a quote bears it out.
+    /// The only changed file whose path ends with `written`. Treat it as a guess until the
+    /// finding's quote is found in it.
     pub(crate) fn ending_with(&self, written: &str) -> Option<String> {
         let ending = tidy(written);
         let path = (*self.by_name.get(last_name(&ending))?)?;
@@ -35,7 +36,7 @@ impl Code<'_> {
     }
 }
 
-/// Takes off quotes, a `file://` and a trailing `:12`, and settles the separators.
+/// Removes quotes, a leading `file://` and a trailing `:12`, and normalises separators to `/`.
 fn tidy(written: &str) -> String {
     let mut path = written.trim().trim_matches(['`', '"', '\'']);
     path = path.strip_prefix("file://").unwrap_or(path);
@@ -50,7 +51,8 @@ fn tidy(written: &str) -> String {
     format!("{root}{}", names.join("/"))
 }
 
-/// The path with each stray prefix taken off, longest first.
+/// The project paths that `path` may mean, longest first: each tail of an absolute path, or a
+/// relative path with and without a diff's `a/` or `b/`.
 fn guesses(path: &str) -> Vec<&str> {
     if path.starts_with('/') || path.get(1..3) == Some(":/") {
         let tails = path.rmatch_indices('/').take(MAX_FOLDERS).map(|(at, _)| &path[at + 1..]);
@@ -65,7 +67,7 @@ pub(super) fn last_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// Whether the path is spelt as the project's files are, and so cannot lead out of it.
+/// Whether `path` is a plain relative path that cannot lead out of the project or into `.git`.
 pub(super) fn is_inside(path: &str) -> bool {
     !path.contains(['\0', '\n', '\\'])
         && path.get(1..3) != Some(":/")

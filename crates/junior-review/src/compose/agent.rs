@@ -1,5 +1,5 @@
-//! The one message of the review agents and the tour: a static prompt, a separator, and a few
-//! lines on where the change is.
+//! Builds the single message that is sent to a review agent or for a tour: a static prompt, a
+//! separator, and a few lines that say where the change is.
 
 use std::fmt::Write;
 
@@ -15,7 +15,7 @@ use crate::mask::mask;
 
 const SEPARATOR: &str = "\n\n---\n\n";
 
-/// Which change is meant.
+/// The kind of change under review, which the message describes to the agent.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum DiffType {
     Git(Source),
@@ -32,7 +32,7 @@ pub fn instructions(static_prompt: &str, prompts: &[String]) -> String {
         .into_owned()
 }
 
-/// `parts` is how many the change was divided into.
+/// Builds the message for one part and pass. `parts` is the number of parts in the change.
 pub fn user_message(
     instructions: &str,
     subject: &Subject,

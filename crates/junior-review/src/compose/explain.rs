@@ -1,4 +1,5 @@
-//! The prompts of `junior ask` and `junior describe`, and what each adds to the standard message.
+//! The prompts of `junior ask` and `junior describe`, and the sections that they add to the
+//! standard message.
 
 use std::fmt::Write;
 

@@ -1,4 +1,4 @@
-//! Puts other people's text in a message so that it stays text.
+//! Quotes untrusted text in a prompt so that it cannot be mistaken for the prompt's own structure.
 
 use std::fmt::Write;
 
@@ -10,7 +10,7 @@ use crate::mask::mask;
 pub(super) fn push_block(out: &mut String, label: &str, chunks: &[impl AsRef<str>]) {
     let longest = chunks.iter().map(|chunk| longest_backtick_run(chunk.as_ref())).max();
     let fence = "`".repeat((longest.unwrap_or(0) + 1).max(3));
-    // Room for what follows too: growing a message that holds a whole diff would double it.
+    // Reserve room for later text too. Growing a string that holds a whole diff doubles its memory.
     out.reserve(chunks.iter().map(|chunk| chunk.as_ref().len() + 1).sum::<usize>() + 1024);
     let _ = writeln!(out, "{fence}{label}");
     for chunk in chunks {
@@ -53,7 +53,7 @@ pub(super) fn span(name: &str) -> String {
     }
 }
 
-/// A title as part of a heading.
+/// Masks a title and shortens it to one line, for use in a heading.
 pub(super) fn one_line(text: &str) -> String {
     excerpt(&mask(text), 300)
 }

@@ -22,7 +22,7 @@ const RULES_HEADING: &str = "The review followed the project's instructions belo
 /// The findings that one call is to fix.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct FixAssignment {
-    /// Findings that nothing has been done about. Their lines count in the files as they are now.
+    /// Findings that have no fix yet. Their line numbers refer to the files as they are now.
     pub open: Vec<Finding>,
     /// Findings whose fix is in the files already.
     pub attempted: Vec<Finding>,
@@ -32,14 +32,14 @@ pub struct FixAssignment {
     pub failed_check: Option<String>,
 }
 
-/// `prompts` are the project's own instructions for the review.
+/// The system prompt for writing fixes. `prompts` are the project's own review instructions.
 pub fn system_prompt(prompts: &[String]) -> String {
     let rules = joined(prompts.iter().map(String::as_str));
     joined([WRITE_FIX, if rules.is_empty() { "" } else { RULES_HEADING }, &mask(&rules)])
 }
 
-/// The findings' own files come first. The change's diffs and its other files follow for as long as
-/// the message stays within `limit` bytes.
+/// Builds the message that asks for fixes. The findings and their files come first. Diffs and the
+/// other changed files follow while the message stays within `limit` bytes.
 pub fn user_message(
     assignment: &FixAssignment,
     changed: &[&FileDiff],

@@ -4,7 +4,7 @@ use junior_base::text::excerpt;
 use junior_base::{Failure, Result};
 use junior_change::PathPattern;
 
-/// [`Globs::unmatched`] looks at no more patterns than this, since each may visit every file.
+/// The most patterns that [`Globs::unmatched`] checks, since each may be tried on every file.
 const MAX_CHECKED: usize = 1000;
 
 /// Patterns as in `.gitignore`: a name with no slash matches at any depth, a folder matches all
@@ -62,8 +62,9 @@ impl Globs {
         self.0.first().is_some_and(|glob| glob.is_negated)
     }
 
-    /// For patterns that were written in `folder`, which is empty or ends in `/`. They match only
-    /// below it, and start there. Unless one is negated, they may also start at the root.
+    /// Matches `path` against patterns that were configured in `folder`, which is empty or ends in
+    /// `/`. Only paths below `folder` can match. The patterns are relative to `folder`; if none is
+    /// negated, they are also tried relative to the root.
     pub fn matches_within(&self, folder: &str, path: &str) -> bool {
         let from_root = || self.0.iter().all(|glob| !glob.is_negated) && self.matches(path);
         path.strip_prefix(folder).is_some_and(|rest| self.matches(rest) || from_root())
@@ -107,7 +108,8 @@ impl Glob {
         Ok(Self { typed: typed.to_owned(), is_negated: bare.len() < typed.len(), pattern })
     }
 
-    /// A path that was pasted as it is, such as `app/[id].tsx`, matches itself too.
+    /// Whether the pattern matches `path`, as a glob or literally. The literal match lets a pasted
+    /// path such as `app/[id].tsx` work.
     fn covers(&self, path: &str) -> bool {
         let pasted = self.typed.trim_start_matches('!').trim_end_matches('/');
         path.strip_prefix(pasted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -133,7 +135,7 @@ fn split_outside_brackets<'a>(text: &'a str, separators: &str) -> Vec<&'a str> {
     text.split(is_separator).map(str::trim).filter(|item| !item.is_empty()).collect()
 }
 
-/// Without the quotes that some shells and CI forms pass on.
+/// Removes the surrounding quotes that some shells and CI forms pass on.
 fn unquoted(item: &str) -> &str {
     let inside = |quote| item.strip_prefix(quote)?.strip_suffix(quote);
     inside('"').or_else(|| inside('\'')).unwrap_or(item)

@@ -9,7 +9,8 @@ use crate::issues::Issue;
 /// The most characters of one issue.
 const MAX_ISSUE_CHARS: usize = 8000;
 
-/// The issues share `limit` characters. Empty if none of them was read.
+/// Builds the section, in which the issues share `limit` characters. It is empty if no issue could
+/// be read.
 pub fn section(issues: &[Issue], limit: usize) -> String {
     let read: Vec<&Issue> = issues.iter().filter(|issue| issue.is_read()).collect();
     if read.is_empty() {

@@ -75,7 +75,7 @@ pub(super) fn claim(finding: &Finding) -> String {
     out
 }
 
-/// For example ``high bug, at `a.py:3` ``.
+/// A finding's severity, category and place, such as ``high bug, at `a.py:3` ``.
 pub(super) fn heading(finding: &Finding) -> String {
     let place = match (&finding.file_path, finding.line_number) {
         (Some(path), Some(line)) => span(&format!("{path}:{line}")),
@@ -85,7 +85,7 @@ pub(super) fn heading(finding: &Finding) -> String {
     format!("{} {}, at {place}", finding.severity.name(), finding.category.name())
 }
 
-/// Empty if there is no entry, or no room for one.
+/// Builds a section of the entries that fit in `limit` bytes. It is empty if none fits.
 fn section(title: &str, task: &str, entries: impl Iterator<Item = String>, limit: usize) -> String {
     let mut out = format!("\n\n### {title}\n{task}\n");
     let bare = out.len();

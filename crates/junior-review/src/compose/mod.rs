@@ -1,8 +1,8 @@
-//! From a subject to the strings that are sent.
+//! Builds the prompts and messages that are sent to a model.
 //!
-//! [`select`] chooses the files, [`divide`] fits them into calls, and a builder words each call:
-//! [`standard`] for our own review, [`agent`] for the agents and the tour, [`ranking`] and
-//! [`verification`] for the calls that judge findings.
+//! [`select`] chooses the files, and [`divide`] fits them into calls. Then a module writes each
+//! call's text: [`standard`] for our own review, [`agent`] for the agents and the tour, and
+//! [`ranking`] and [`verification`] for the calls that judge findings.
 
 pub mod agent;
 mod budget;

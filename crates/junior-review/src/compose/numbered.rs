@@ -13,8 +13,8 @@ use crate::mask::mask;
 
 const MAX_LINE_CHARS: usize = 400;
 
-/// Gives excerpts of files. Each file is masked once, and whole, because a private key is known
-/// only by the lines around it.
+/// Produces numbered excerpts of files. Each file is masked whole and then cached, because a
+/// private key can be recognised only from its surrounding lines.
 pub(crate) struct NumberedFiles<'a> {
     contents: &'a dyn Contents,
     /// How many lines are shown on each side of a finding.
@@ -27,7 +27,8 @@ impl<'a> NumberedFiles<'a> {
         Self { contents, margin, masked: HashMap::new() }
     }
 
-    /// `None` for a finding with no line. `diff` gives a renamed file's old name.
+    /// The numbered lines around a finding, or `None` if it has no line. `diff` supplies the old
+    /// name of a renamed file.
     pub(crate) fn around(
         &mut self,
         finding: &Finding,

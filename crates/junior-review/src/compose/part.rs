@@ -8,17 +8,18 @@ use junior_change::{Change, Hunk};
 use crate::Subject;
 use crate::mask::mask;
 
-/// What `not_reviewed` calls input that is not a diff.
+/// The path that `not_reviewed` uses for input that is not a diff.
 pub const INPUT_PATH: &str = "(input)";
 
+/// The files and hunks, or the range of text, that one call reviews.
 #[derive(Debug, Clone, Default)]
 pub struct Part {
     pub(super) pieces: Vec<Piece>,
-    /// The bytes of the subject's text, where it has text instead of a diff.
+    /// The range of the subject's text in this part, if the subject is text and not a diff.
     pub(super) text: Option<Range<usize>>,
-    /// The model reads each file's diff by itself, instead of getting it in the message.
+    /// Whether the model reads the diffs from files, instead of getting them in the message.
     pub(super) by_file: bool,
-    /// Some of the change is in no part.
+    /// Whether some of the change was cut and is in no part.
     pub(super) truncated: bool,
 }
 
@@ -46,7 +47,8 @@ impl Piece {
         Self { file, hunks: change.files[file].hunks.clone(), whole: true }
     }
 
-    /// The header and the hunks, each masked by itself, so that what one holds cannot blank another.
+    /// The header and the hunks, masked separately so that a secret that starts in one cannot
+    /// extend into the next.
     pub(super) fn masked<'a>(&'a self, change: &'a Change) -> impl Iterator<Item = Cow<'a, str>> {
         let hunks = self.hunks.iter().map(|hunk| &*hunk.text);
         std::iter::once(&*change.files[self.file].header).chain(hunks).map(mask)

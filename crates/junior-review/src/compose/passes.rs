@@ -1,8 +1,9 @@
-//! What differs between several looks at the same part.
+//! Varies the file order and the focus between the passes over one part.
 
 use super::prompts::FOCUS;
 
-/// One of `count` looks, from 0. The first is the plain review, so it shares its cache entry.
+/// One of `count` passes, indexed from 0. Pass 0 sends the same message as a single-pass review, so
+/// the two share a cache entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Pass {
     pub index: usize,
@@ -12,7 +13,7 @@ pub struct Pass {
 impl Pass {
     pub const ONLY: Self = Self { index: 0, count: 1 };
 
-    /// Models attend most to what comes first, so each pass starts somewhere else.
+    /// Rotates `items` so that each pass starts elsewhere. Models attend most to what comes first.
     pub(super) fn order<T>(self, items: &[T]) -> Vec<&T> {
         let mut ordered: Vec<&T> = items.iter().collect();
         if !items.is_empty() {

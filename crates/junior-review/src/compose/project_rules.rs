@@ -1,4 +1,4 @@
-//! Words the project's own rules and dismissals as prompts.
+//! Turns the project's rule files and dismissals into prompts.
 
 use std::fmt::Write;
 
@@ -11,7 +11,7 @@ const DISMISSALS: &str = include_str!("../../prompts/dismissals.md");
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RuleText {
     pub path: String,
-    /// Each from [`describe_scope`]. Empty where the rules are for every file.
+    /// The files that the rules apply to, each as [`describe_scope`] words it. Empty for all files.
     pub scopes: Vec<String>,
     pub text: String,
 }
@@ -45,7 +45,8 @@ pub fn scoped_prompt(folder: &str, globs: &[String], text: &str) -> String {
     }
 }
 
-/// Each text is fenced, so that its headings do not read as those of the system prompt.
+/// The prompt that quotes the project's rule files. Each text is fenced, so that its headings are
+/// not mistaken for the system prompt's.
 pub fn rule_files_prompt(rules: &[RuleText]) -> String {
     let mut out = RULE_FILES.to_owned();
     for RuleText { path, scopes, text } in rules {

@@ -1,4 +1,4 @@
-//! What a question is about besides the change, and what was said before it.
+//! The context of a question: the selected code or finding, and the earlier questions and answers.
 
 use std::fmt::Write;
 
@@ -10,10 +10,10 @@ use crate::mask::mask;
 
 /// The most characters of the selected code, and of each earlier question or answer, that are sent.
 const MAX_CHARS: usize = 8000;
-/// Of a longer thread, the newest so many exchanges are sent.
+/// The most earlier questions and answers that are sent. The newest are kept.
 const MAX_EXCHANGES: usize = 10;
 
-/// The subject and the past of a thread of questions.
+/// The finding or code that a thread of questions is about, and the thread's history.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct QuestionContext {
     pub finding: Option<Finding>,
@@ -27,9 +27,10 @@ pub struct QuestionContext {
 pub struct SelectedCode {
     pub path: String,
     pub side: Side,
-    /// The first and the last. `None` for a whole file, and for code that has changed since.
+    /// The first and last line. `None` for a whole file, and for code that has since changed.
     pub lines: Option<(u32, u32)>,
-    /// Cut from the masked file, since a secret may show only by the lines around it.
+    /// The selected code. It is taken from the masked file, because some secrets can be recognised
+    /// only from their surrounding lines.
     pub code: Option<String>,
 }
 

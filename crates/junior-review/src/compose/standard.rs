@@ -1,4 +1,4 @@
-//! The two strings of the standard review.
+//! Builds the system prompt and the user message of the standard review.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -20,7 +20,7 @@ const OTHER_FILES: usize = 50;
 /// How many characters the description, the commits and the discussion may each take.
 pub const PROSE_LIMIT: usize = 100_000;
 
-/// The same bytes for the same prompts, so that providers can cache it.
+/// Builds the system prompt. It does not depend on the change, so that providers can cache it.
 pub fn system_prompt(profile: ReviewProfile, prompts: &[String]) -> String {
     let prompts: Vec<Cow<'_, str>> = prompts.iter().map(|prompt| mask(prompt)).collect();
     let thorough = if profile == ReviewProfile::Thorough { THOROUGH } else { "" };
@@ -72,7 +72,8 @@ fn push_request(out: &mut String, subject: &Subject, limit: usize) {
     }
 }
 
-/// Context is often a ticket or a log that a script fetched, so it is fenced too.
+/// Appends the user's extra context. It is fenced, because it is often a ticket or a log that a
+/// script fetched.
 pub(super) fn push_context(out: &mut String, context: &[(String, String)]) {
     if !context.is_empty() {
         push_heading(out, "Additional Context");

@@ -22,7 +22,7 @@ pub fn system_prompt() -> String {
     VERIFY.trim().to_owned()
 }
 
-/// One message where the findings fit in `cap` characters, else as many as it takes.
+/// Builds the messages for these findings: as many as it takes to keep each under `cap`.
 pub fn user_messages(
     findings: &[&Finding],
     subject: &Subject,

@@ -1,4 +1,4 @@
-//! Reads what a comment asks of junior.
+//! Parses the commands and questions that people address to junior in pull-request comments.
 
 use pulldown_cmark::{Event, Parser, Tag};
 
@@ -41,8 +41,9 @@ pub enum CommentCommand {
 }
 
 impl CommentCommand {
-    /// `None` if the comment neither starts with `/junior` nor has one of the `mentions`, such as
-    /// `@review-bot`. A command stands first, after any quoted lines and either form of address.
+    /// Parses a comment. `None` if it neither starts with `/junior` nor has one of the `mentions`,
+    /// such as `@review-bot`. A command must come first, after any quoted lines and the mention or
+    /// `/junior`.
     pub fn parse(comment: &str, mentions: &[String]) -> Option<Self> {
         let text = after_quotes(comment);
         let after_mention = mentions.iter().filter_map(|it| after_word(text, it));
@@ -76,7 +77,8 @@ impl CommentCommand {
         !matches!(self, Self::Question | Self::Help)
     }
 
-    /// A command's word followed by a sentence is a question: "describe how the cache works".
+    /// Parses the text after the mention or `/junior`. A command word that is followed by a
+    /// sentence is a question, as in "describe how the cache works".
     fn named(text: &str, has_prefix: bool) -> Self {
         const FILLERS: [&str; 6] = ["please", "again", "now", "this", "it", "thanks"];
         if let Some(reason) = after_word(text, "dismiss").filter(|it| !it.starts_with('(')) {
@@ -104,7 +106,7 @@ impl CommentCommand {
     }
 }
 
-/// A forge's "quote reply" button puts the quoted lines first.
+/// Skips the quoted lines that a forge's "quote reply" button puts at the start of a comment.
 fn after_quotes(comment: &str) -> &str {
     let mut text = comment.trim_start_matches('\u{feff}').trim_start();
     while text.starts_with('>') {
@@ -117,7 +119,7 @@ fn after_separator(text: &str) -> &str {
     text.trim_start_matches([':', ',']).trim_start()
 }
 
-/// What follows `word`, if `text` starts with it in any case and no longer name goes on from there.
+/// The text after `word`, if `text` starts with it as a whole word. Case is ignored.
 fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     let (start, rest) = text.split_at_checked(word.len())?;
     let mut next = rest.strip_prefix('.').unwrap_or(rest).chars();
@@ -125,7 +127,7 @@ fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     (start.eq_ignore_ascii_case(word) && !goes_on).then_some(rest)
 }
 
-/// A name in code, in a quotation or in an email address is no mention.
+/// Whether the comment has one of the `mentions` outside code, quotations and email addresses.
 fn has_mention(comment: &str, mentions: &[String]) -> bool {
     let is_left_out = |event: &Event<'_>| {
         matches!(event, Event::Code(_) | Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_)))

@@ -14,7 +14,8 @@ pub struct ThreadReply {
     #[serde(flatten)]
     pub answer: QuestionAnswer,
     pub ruling: FindingRuling,
-    /// The model is too small for its ruling to lift a block.
+    /// Whether the model is too small to be trusted. Its ruling then cannot stop a finding from
+    /// blocking the merge.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_unreliable: bool,
 }
@@ -53,7 +54,7 @@ impl ThreadReply {
     }
 }
 
-/// The ruling comes last, so that a model has given its reasons by then.
+/// The JSON Schema of a reply. The ruling comes last, so that the model gives its reasons first.
 pub fn schema() -> Value {
     let mut schema = question::schema();
     schema["properties"]["ruling"] = one_of(&FindingRuling::ALL.map(FindingRuling::name));
@@ -63,7 +64,8 @@ pub fn schema() -> Value {
     schema
 }
 
-/// The ruling is read only if the thread has a finding. The error is worded for the model.
+/// Parses a reply. Its ruling is read only if the thread has a finding. The error is worded for the
+/// model.
 pub fn read(value: Value, has_finding: bool) -> Result<ThreadReply, String> {
     let ruling = if has_finding {
         Fields::of(&value)?.choice("ruling", &FindingRuling::ALL, FindingRuling::name)?

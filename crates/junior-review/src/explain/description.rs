@@ -35,7 +35,7 @@ pub fn schema() -> Value {
     crate::schema::of::<DescriptionShape>()
 }
 
-/// An empty title or description is refused. The error is worded for the model.
+/// Parses the answer, and refuses an empty title or description. The error is worded for the model.
 #[expect(clippy::needless_pass_by_value, reason = "the shape in which a harness hands it over")]
 pub fn read(answer: Value) -> Result<Description, String> {
     let fields = Fields::of(&answer)?;

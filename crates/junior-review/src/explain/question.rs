@@ -62,7 +62,7 @@ mod shape {
     }
 }
 
-/// An empty answer is refused. The error is worded for the model.
+/// Parses the answer, and refuses an empty one. The error is worded for the model.
 #[expect(clippy::needless_pass_by_value, reason = "the shape in which a harness hands it over")]
 pub fn read(answer: Value) -> Result<QuestionAnswer, String> {
     let fields = Fields::of(&answer)?;
@@ -73,8 +73,8 @@ pub fn read(answer: Value) -> Result<QuestionAnswer, String> {
     })
 }
 
-/// Finds each reference in the code and masks secrets. A reference that does not hold stays in the
-/// list, marked as such.
+/// Finds each reference in the code and masks secrets. A reference that is not found stays in the
+/// list, with `holds` set to false.
 pub fn check(
     mut answer: QuestionAnswer,
     change: &Change,
@@ -105,7 +105,7 @@ impl CodeReference {
         Self { claimed_line: place.line, place, holds: None }
     }
 
-    /// Whether the model's own lines for this reference include that one.
+    /// Whether this reference, as the model gave it, includes `line` of `file`.
     fn claims(&self, file: &str, line: u32) -> bool {
         let TourPlace { file: own, line: first, end_line, .. } = &self.place;
         (own == file || own.ends_with(&format!("/{file}")))

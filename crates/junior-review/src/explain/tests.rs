@@ -1,3 +1,5 @@
+//! Tests of answers to questions, and of pull-request descriptions.
+
 use serde_json::json;
 
 use super::{Explanation, description, question, template};

@@ -1,4 +1,4 @@
-//! The answer of the call that writes fixes: exact edits, new files, and a word on each finding.
+//! The answer of the call that writes fixes: exact edits, new files, and a note on each finding.
 
 use serde_json::Value;
 
@@ -39,7 +39,7 @@ pub fn schema() -> Value {
     object([("fixes", array(claim)), ("edits", array(edit)), ("new_files", array(file))])
 }
 
-/// The error is worded for the model.
+/// Parses the answer. The error is worded for the model.
 pub fn read(answer: &Value) -> Result<FixAnswer, String> {
     let answer = Fields::of(answer)?;
     let claims = answer.each_required("fixes", |fields| {
@@ -62,7 +62,7 @@ fn path(fields: &Fields<'_>) -> Result<String, String> {
     Ok(fields.filled_text("path")?.trim_start_matches("./").to_owned())
 }
 
-/// Code, in which white space counts and which may be empty.
+/// Reads a string without trimming it, because it is code. It may be empty.
 fn verbatim(fields: &Fields<'_>, key: &str) -> Result<String, String> {
     let text = fields.get(key).and_then(Value::as_str);
     text.map(str::to_owned).ok_or_else(|| fields.wrong(key, "a string"))

@@ -58,7 +58,7 @@ pub enum FixError {
     CodeChanged,
     /// The replacement is already in the file.
     AlreadyApplied,
-    /// The file is not UTF-8, and the old lines are not in it as plain ASCII or the new ones are not.
+    /// The file is not UTF-8, and the old or the new lines are not plain ASCII.
     NotUtf8,
     /// The replacement would write a mask over a secret.
     HasMask,
@@ -126,8 +126,8 @@ impl SourceFile {
         Ok(LineEdit { lines, text })
     }
 
-    /// The file after these edits, which must not overlap, and the way back from each. `path` is
-    /// the file's name in the project.
+    /// Applies these edits, which must not overlap. Returns the edited file and an `AppliedFix` to
+    /// undo each edit. `path` is the file's name in the project.
     pub fn apply(&self, path: &str, edits: &[&LineEdit]) -> (Self, Vec<AppliedFix>) {
         let (mut bytes, mut copied, mut written) = (Vec::new(), 0, Vec::new());
         let (mut old_line, mut new_line) = (0, 0);
@@ -165,8 +165,8 @@ impl SourceFile {
         str::from_utf8(&self.bytes).is_ok()
     }
 
-    /// Whether the replacement already stands where the reviewed lines were. One that adds a guard
-    /// above them still contains them, so finding those lines does not show that it is missing.
+    /// Whether the replacement has already been applied. Finding the reviewed lines does not rule
+    /// that out, because a replacement that only adds a guard above them still contains them.
     fn holds(
         &self,
         replacement: &str,

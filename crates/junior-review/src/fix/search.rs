@@ -53,7 +53,8 @@ impl SourceFile {
     pub fn edits_to(&self, other: &Self) -> Option<Vec<LineEdit>> {
         let (old, new) = (self.byte_lines(), other.byte_lines());
         let edits = changed_ranges(&old, &new).into_iter().map(|(mut lines, mut added)| {
-            // In a patch, a byte-order mark belongs to the first line, so both sides need one.
+            // In a patch, the byte-order mark is part of the first line. So an insertion or
+            // deletion at the top is widened to have a line on both sides.
             let is_one_sided = lines.is_empty() || added.is_empty();
             let has_mark = self.offsets[0] > 0;
             if has_mark && is_one_sided && lines.start == 0 && lines.end < old.len() {

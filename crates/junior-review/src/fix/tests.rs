@@ -1,3 +1,5 @@
+//! Tests of applying and undoing replacements, and of their patches.
+
 use std::process::Command;
 
 use proptest::prelude::*;

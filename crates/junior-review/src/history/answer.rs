@@ -33,9 +33,9 @@ pub(crate) fn add_field(object: &mut Value, name: &str, field: Value) {
     }
 }
 
-/// Takes the fields out of an answer, and has `read` read the rest.
+/// Removes `same_as` and the rulings from an answer, and parses the rest with `read`.
 ///
-/// A missing or unclear ruling is no error: the finding then counts as not mentioned.
+/// A missing or unclear ruling is not an error: the finding then counts as not mentioned.
 pub fn read(
     mut answer: Value,
     list: &str,

@@ -12,11 +12,11 @@ use crate::{Recommendation, Review};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Baseline {
     pub head: String,
-    /// The merge base and the target branch at the time. The baseline holds only for these.
+    /// The merge base and the target branch at the time. The baseline is invalid if either changes.
     pub base: String,
     pub target: String,
-    /// Short hashes of the changed paths that no model had read, on purpose or not. If two paths
-    /// share a hash, a file is merely read again.
+    /// Short hashes of the changed paths that no model had read, whether skipped or cut. A hash
+    /// collision only makes a file be read again.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     unread: BTreeSet<String>,
     /// Whether the verdict was an approval, which a rerun with nothing new repeats.
@@ -24,7 +24,8 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// The baseline that a review leaves. `None` if it cannot vouch for what was read.
+    /// The baseline for the next review. `None` if this review has no reliable coverage, or was not
+    /// made of the pull request's own commit.
     pub fn after(review: &Review, code: ReviewedCode<'_>) -> Option<Self> {
         let coverage = review.coverage.as_ref().filter(|it| !it.is_unreliable)?;
         let unread = (code.change.files.iter())

@@ -6,8 +6,8 @@ use super::{CodeRef, LocatedFinding, Location, StoredFinding, Weight};
 use crate::check::same_fault;
 use crate::track::Landmark;
 
-/// Where no lines narrow the choice, this many findings are read for their meaning. The rest
-/// count only if their words are the same, so the work does not grow with the square.
+/// The most findings whose meaning is compared when no lines narrow the choice. The others match
+/// only on an identical message, which keeps the work from being quadratic.
 const MAX_COMPARED: usize = 16;
 
 /// This run's findings, indexed by file and by place. Its methods return indices into them.
@@ -33,7 +33,7 @@ struct LineSpan {
     reach: u32,
 }
 
-/// A set of findings that may be compared with a stored one that has no lines to go by.
+/// A group of findings to compare with a stored finding whose current lines are unknown.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Bucket {
     WithLines,
@@ -52,8 +52,8 @@ impl<'a> FindingIndex<'a> {
         Self { findings, by_path }
     }
 
-    /// The findings that are the same fault on the same code. One with no line is taken for
-    /// it only where none is on its lines.
+    /// The findings that report the stored fault on the same code. Findings with no line are
+    /// considered only if no finding with lines matches.
     pub(super) fn on_same_code(&self, stored: &StoredFinding, now: &Location) -> Vec<usize> {
         let Some(file) = self.by_path.get(&now.path.as_deref()) else { return Vec::new() };
         let is_on_its_side = |index: &usize| self.findings[*index].stored.side == stored.side;

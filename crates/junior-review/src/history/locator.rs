@@ -26,7 +26,8 @@ pub struct ReviewedCode<'a> {
     pub contents: &'a dyn Contents,
     /// The commit where the review began, if later than `base`, and the contents that it saw.
     pub since: Option<(&'a str, &'a dyn Contents)>,
-    /// The review was made of something else, such as a checkout, so it vouches for no commit.
+    /// Whether the review was made of other code, such as a local checkout. It then leaves no
+    /// baseline for an incremental review.
     pub is_borrowed: bool,
 }
 
@@ -107,7 +108,7 @@ impl<'a> FindingLocator<'a> {
             return Ok(self.find_deleted(path, fingerprint)?.map(|lines| at(path, Some(lines))));
         }
         Ok(match self.file_lines(Side::New, path)? {
-            // The pull request has taken back all that it did to the file.
+            // The pull request no longer changes this file.
             Some(_) if file.is_none() && matches!(stored.code, CodeRef::Lines(_)) => None,
             Some(text) => text.find(fingerprint).map(|lines| at(path, Some(lines))),
             None => self.find_in_new_files(fingerprint)?.map(|(path, lines)| at(path, Some(lines))),
@@ -120,7 +121,8 @@ impl<'a> FindingLocator<'a> {
         Location { path: stored.path.as_ref().map(now), lines: None }
     }
 
-    /// An incremental review counts deleted lines in its own base, and a forge in the merge base.
+    /// A finding's lines in the whole pull request's diff. An incremental review numbers deleted
+    /// lines from its own base, so those are converted to lines of the merge base.
     fn lines_in_whole_change(
         &mut self,
         finding: &Finding,
@@ -147,7 +149,8 @@ impl<'a> FindingLocator<'a> {
         Ok(lines.filter(|&(first, last)| (first..=last).any(|line| deleted.contains(&line))))
     }
 
-    /// A file that the pull request itself added leaves no rename in the diff when it moves.
+    /// Searches added and renamed files for the code. If a file that the pull request added is
+    /// later moved, the diff shows no rename.
     fn find_in_new_files(
         &mut self,
         code: &CodeFingerprint,

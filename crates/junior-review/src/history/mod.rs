@@ -29,7 +29,8 @@ pub struct History {
     pub baseline: Option<Baseline>,
     /// The last review's summary.
     pub summary: String,
-    /// A review requested changes without naming a finding, and none has judged the whole since.
+    /// Whether a review requested changes without naming a finding, and no later review has read
+    /// the whole pull request.
     pub requests_changes_without_finding: bool,
 }
 
@@ -50,8 +51,8 @@ pub enum EarlierState {
     Resolved {
         by: Option<String>,
     },
-    /// A person with write access dismissed it, or showed that it is wrong. Unlike resolving, this
-    /// holds in a whole review too. `reason` says who and why.
+    /// A person with write access dismissed it, or showed that it is wrong. Unlike a resolved
+    /// thread, this also applies in a full review. `reason` says who and why.
     Dismissed {
         by: String,
         reason: String,

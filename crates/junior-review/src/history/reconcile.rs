@@ -23,7 +23,7 @@ use crate::{
 /// How many characters of a closed finding's message and reason are kept.
 const MAX_CLOSED_TEXT: usize = 300;
 
-/// Whose resolving of a thread stops its finding from blocking the merge.
+/// Who can stop a finding from blocking the merge by resolving its thread.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LiftedBy {
     Anyone,
@@ -72,8 +72,9 @@ pub fn reconcile(
     Ok(())
 }
 
-/// A model that is shown a blocking finding may request changes for that. Its request then must not
-/// outlive the finding, by passing to a lesser new finding or to none.
+/// Ties a request for changes to the earlier blocking finding that probably caused it. Otherwise
+/// the request could attach to a less severe new finding, or to no finding, and keep blocking after
+/// the earlier one is closed.
 fn attribute_request_to_earlier(review: &mut Review, clears_bare_request: bool) {
     let is_earlier = |finding: &Finding| finding.source == Some(FindingSource::Earlier);
     let blocking = review.comments.iter().filter(|it| is_earlier(it) && it.requests_changes);
@@ -84,8 +85,9 @@ fn attribute_request_to_earlier(review: &mut Review, clears_bare_request: bool) 
     }
 }
 
-/// Reconciles a finished review with the findings that it does not know of: those that another run
-/// has posted meanwhile, or all of them if it was made elsewhere. Such a finding is never dropped.
+/// Reconciles a finished review with the findings that its model was not shown: those that another
+/// run posted meanwhile, or all of them if the review was made elsewhere. Such a finding is never
+/// dropped.
 pub fn reconcile_unseen(
     review: &mut Review,
     history: &History,
@@ -131,7 +133,8 @@ impl ReconcileRules<'_> {
         self.may_lift(account) != Some(false) || !self.policy.blocks(finding)
     }
 
-    /// A blocking finding stays open if whoever resolved its thread may not lift a block.
+    /// The finding's state after applying `block_lifted_by`. A blocking finding stays open if the
+    /// person who resolved or dismissed it is not allowed to.
     pub(super) fn effective_state(&self, earlier: &EarlierFinding) -> EarlierState {
         let by = match &earlier.state {
             EarlierState::Open => return EarlierState::Open,
@@ -142,7 +145,8 @@ impl ReconcileRules<'_> {
         if self.may_set_aside(by, &finding) { earlier.state.clone() } else { EarlierState::Open }
     }
 
-    /// `None` where the settings do not say. A resolver who is not known could be the author.
+    /// Whether `block_lifted_by` lets `resolver` lift a block, or `None` if it is not set. An
+    /// unknown resolver is treated as the author.
     fn may_lift(&self, resolver: Option<&str>) -> Option<bool> {
         self.policy.block_lifted_by.map(|who| match who {
             LiftedBy::Anyone => true,
@@ -177,6 +181,7 @@ struct Evidence<'a> {
     was_shown: bool,
 }
 
+/// Matches earlier findings with a new review's, and adds those that it does not repeat.
 struct Reconciler<'a, 'code> {
     review: &'a mut Review,
     locator: &'a mut FindingLocator<'code>,
@@ -206,7 +211,7 @@ impl Reconciler<'_, '_> {
         for &one in earlier {
             placed.push((one, self.locator.locate_stored(&one.stored)?));
         }
-        // A new finding goes to a thread on its own code before one whose code was edited.
+        // Match the earlier findings whose code is unchanged before those whose code was edited.
         placed.sort_by_key(|(_, location)| location.is_none());
 
         let (mut unrepeated, mut resolved) = (Vec::new(), HashMap::new());
@@ -252,7 +257,7 @@ impl Reconciler<'_, '_> {
         Ok(())
     }
 
-    /// The new findings that are the same fault, by the model's word or by their own words.
+    /// The new findings that repeat `stored`, because the model says so or their messages match.
     fn repeats(
         &self,
         stored: &StoredFinding,
@@ -273,12 +278,12 @@ impl Reconciler<'_, '_> {
                 free.into_iter().take(1).collect()
             }
         };
-        // The very finding that was stored leaves no doubt.
+        // If a new finding is identical to the stored one, drop the merely similar ones.
         if let Some(&same) = repeats.iter().find(|&&at| located[at].stored.key() == stored.key()) {
             repeats.retain(|&at| located[at].stored.message == located[same].stored.message);
         }
-        // A text in the change could steer the model, so its claim cannot bury a worse fault, or
-        // one in another file, under a resolved thread.
+        // Text in the change could manipulate the model. So its `same_as` is ignored for a finding
+        // in another file, and for a more severe finding if the thread is resolved.
         let path = location.cloned().unwrap_or_else(|| self.locator.file_of(stored)).path;
         let claimed = self.evidence.claims.get(&stored.key()).into_iter().flatten().copied();
         let is_gone =
@@ -289,7 +294,7 @@ impl Reconciler<'_, '_> {
         }));
         repeats.sort_unstable();
         repeats.dedup();
-        // An unreliable model's refutation of its own repeat says nothing of the earlier finding.
+        // If an unreliable model refuted its own repeat, that must not affect the earlier finding.
         let is_unreliable = self.review.coverage.as_ref().is_some_and(|it| it.is_unreliable);
         repeats.retain(|&at| {
             let dismissed = at.checked_sub(self.review.comments.len());
@@ -308,13 +313,13 @@ impl Reconciler<'_, '_> {
         ids: &mut HashSet<String>,
     ) {
         let resolution = match (state, &location) {
-            // It was ruled no fault, so there is nothing to call fixed. It is listed while its code lasts.
+            // A dismissed finding is never reported as fixed. It is listed until its code changes.
             (EarlierState::Dismissed { .. }, None) => return,
             (EarlierState::Dismissed { .. }, Some(_)) => Resolution::Stands,
             _ => self.resolution(stored, location.as_ref()),
         };
         let mut location = location.unwrap_or_else(|| self.locator.file_of(stored));
-        // What was deleted before this review's base has no line in it.
+        // Lines deleted before an incremental review's base have no number in that base.
         if stored.side == Side::Old && self.locator.code.since.is_some() {
             location.lines = None;
         }
@@ -361,7 +366,8 @@ impl Reconciler<'_, '_> {
             .is_some_and(|(it, path)| !it.is_unreliable && it.read_earlier.contains(path));
         match (self.evidence.rulings.get(&*stored.key()), location) {
             (Some(None), _) => Resolution::Stands,
-            // The fix may be in another file. The model saw this one's code beside the finding.
+            // Accept the ruling even if this file was read only earlier: the fix may be in another
+            // file, and the model was shown the code around the finding.
             (Some(Some(reason)), _) if was_read || (was_read_earlier && location.is_some()) => {
                 Resolution::Fixed((*reason).to_owned())
             }
@@ -380,7 +386,7 @@ impl Reconciler<'_, '_> {
         }
     }
 
-    /// Whether this review has all that a linter now reports in this file.
+    /// Whether this review has a complete report from `tool` that covers this file.
     fn has_linted(&self, tool: &str, path: Option<&str>) -> bool {
         let is_skipped = |it: &NotReviewed| it.kind == Omission::Skipped && Some(&*it.path) == path;
         self.evidence.was_shown
@@ -417,7 +423,8 @@ impl Reconciler<'_, '_> {
     }
 }
 
-/// A model that sees only a part of the code must not weaken what an earlier review found.
+/// Gives a repeated finding at least the severity, blocking status and confidence of the earlier
+/// one. A model that saw only part of the code must not weaken an earlier finding.
 fn inherit(finding: &mut Finding, stored: &StoredFinding) {
     if stored.weight == Weight::Personal || finding.source == Some(FindingSource::Earlier) {
         return;

@@ -20,9 +20,10 @@ const MAX_WITH_CODE: usize = 60;
 #[derive(Debug, Clone, PartialEq)]
 pub struct ShownEarlierFinding {
     pub key: String,
-    /// At its present place.
+    /// The finding, with its current path and lines.
     pub finding: Finding,
-    /// The model is asked to rule on it. Any other is shown only so that a repeat can name it.
+    /// Whether the model is asked to rule on it. Other findings are shown only so that `same_as`
+    /// can refer to them.
     pub is_open: bool,
     pub has_code_changed: bool,
     /// The numbered lines around it, masked.

@@ -89,8 +89,8 @@ impl StoredFinding {
         Self { key: stored.key(), ..stored }
     }
 
-    /// A short name that the finding keeps for life. Its id would not do: a new finding on the same
-    /// line, or on an equal line above it, can get that id.
+    /// A short identifier that never changes for this finding. The id cannot serve, because a new
+    /// finding on the same line, or on an identical line above it, can get the same id.
     pub fn key(&self) -> String {
         if !self.key.is_empty() {
             return self.key.clone();
@@ -101,8 +101,8 @@ impl StoredFinding {
         key
     }
 
-    /// The linter that alone decides whether this finding holds. One that blocks has a model's
-    /// word too.
+    /// The linter whose report alone decides whether this finding is still open. `None` for a
+    /// blocking finding, because a model reported that too.
     pub(super) fn deciding_linter(&self) -> Option<&String> {
         self.linter.as_ref().filter(|_| self.weight != Weight::Blocking)
     }

@@ -60,8 +60,8 @@ pub fn place<'a>(
     Ok(findings)
 }
 
-/// A result that spans many lines is put on the first of them that changed, where a forge can
-/// show it.
+/// Converts a result to a finding, if it touches a changed line. The finding is put on the first
+/// run of changed lines in the result's range, where a forge can show it.
 fn on_changed_lines(tool: &str, result: &LinterResult, document: &MaskedFile) -> Option<Finding> {
     let (first, last) = document.first_changed(result.lines.clone()?)?.into_inner();
     let clean = |text: &str, limit| clip(&document.secrets.hide(&mask(text)), limit);
@@ -84,8 +84,8 @@ fn on_changed_lines(tool: &str, result: &LinterResult, document: &MaskedFile) ->
     })
 }
 
-/// Adds the linters' findings after the model's. One of the model's that repeats a linter's is
-/// merged into it, and neither is shown less or blocks less for that.
+/// Adds the linters' findings after the model's. A model's finding that repeats a linter's is
+/// merged into it. The merge never hides a finding or stops one from blocking.
 pub fn join(review: &mut Review, linters: &[Finding], policy: &Policy) {
     if linters.is_empty() {
         return;
@@ -118,8 +118,8 @@ fn overlap(a: &Finding, b: &Finding) -> bool {
     a.side == b.side && lines(a).zip(lines(b)).is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
 }
 
-/// A linter is far terser than a model, so a message that holds its words, or its rule's code
-/// such as `F401`, is a repeat too.
+/// Whether `other` repeats a linter's finding. Linters are far terser than models, so a message
+/// also counts if it contains the linter's whole message or a rule code such as `F401`.
 fn is_repeat(linter: &Finding, other: &Finding) -> bool {
     let words = |text: &str| {
         let words: Vec<_> = check::words(text).collect();

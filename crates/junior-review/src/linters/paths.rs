@@ -1,7 +1,7 @@
-//! From the path in a linter's report to the project's file.
+//! Resolves the paths in a linter's report to the project's files.
 //!
 //! A linter may have run in a subfolder, in a container, in another checkout or on Windows. So for
-//! each run, the folder that its paths start from is taken to be the one that explains most of them.
+//! each run, the base folder is the one under which the most paths name existing files.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,9 +11,9 @@ use percent_encoding::percent_decode_str;
 
 use super::{LinterRun, SarifReport};
 
-/// No checkout lies deeper.
+/// The most leading folders that are stripped from an absolute path to find the checkout's root.
 const MAX_ROOT_DEPTH: usize = 32;
-/// An `index.js` in one of these is not the project's `index.js`.
+/// Folders of dependencies. An `index.js` below one must not match the project's `index.js`.
 const DEPENDENCY_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "vendor"];
 
 /// What is known of the project that a report is about.

@@ -12,7 +12,7 @@ use super::paths::ReportedPath;
 use crate::mask::mask;
 use crate::{Category, Severity};
 
-/// How many `uriBaseId`s may refer to one another. It also ends a circle of them.
+/// The longest chain of `uriBaseId` references that is followed. The limit also stops a cycle.
 const MAX_BASES: usize = 8;
 /// A message stops growing at this size, however often its placeholders repeat an argument.
 const MAX_FILLED_BYTES: usize = 64 << 10;
@@ -27,9 +27,9 @@ pub struct SarifReport {
 #[derive(Debug, Clone)]
 pub struct LinterRun {
     pub tool: String,
-    /// The linter ran to its end, so what it does not list is not there.
+    /// Whether the linter finished, so that a missing result means that the fault is gone.
     pub is_complete: bool,
-    /// Without those that are suppressed, have passed or are gone.
+    /// The results, except those that are suppressed, passed, informational or marked absent.
     pub(super) results: Vec<LinterResult>,
 }
 
@@ -49,7 +49,7 @@ pub(super) struct LinterResult {
 }
 
 impl SarifReport {
-    /// The error says why the text is not SARIF 2.1.0.
+    /// Parses a report. The error says why the text is not SARIF 2.1.0.
     pub fn read(text: &str) -> Result<Self, String> {
         if text.trim().is_empty() {
             return Err("it is empty".into());
@@ -333,7 +333,7 @@ impl Properties {
     }
 }
 
-/// The bands of CVSS.
+/// Maps a security score to a severity, using the CVSS ranges.
 fn severity_of_score(score: f64) -> Severity {
     match score {
         9.0.. => Severity::Critical,
@@ -353,7 +353,7 @@ impl Region {
     }
 }
 
-/// SARIF writes -1 for "no index".
+/// The item at `index`. `None` for -1, which SARIF uses for "no index".
 fn at<T>(items: Option<&[T]>, index: Option<i64>) -> Option<&T> {
     items?.get(usize::try_from(index?).ok()?)
 }
@@ -381,7 +381,8 @@ fn with_arguments(mut rest: &str, arguments: &[Value]) -> String {
     out + rest
 }
 
-/// `[the request](1)` links to another place in the report, which the review does not show.
+/// Replaces a link such as `[the request](1)` with its label. It points to another location in the
+/// report, which the review does not show.
 fn without_location_links(mut rest: &str) -> String {
     let mut out = String::new();
     while let Some((before, after)) = rest.split_once("](") {

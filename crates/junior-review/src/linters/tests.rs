@@ -1,3 +1,5 @@
+//! Tests of reading SARIF reports and adding their results to a review.
+
 use std::path::Path;
 
 use proptest::prelude::*;

@@ -1,9 +1,9 @@
-//! Puts a stranger's text into Markdown so that it stays text.
+//! Escapes untrusted text for use in Markdown.
 //!
-//! Emphasis, lists, quotes and code survive. Nothing can mention a person, run a quick action,
-//! load an image, hide a link's target, become HTML or pass for one of our hidden markers. The
-//! text is rewritten into a subset on which the forges' parsers agree, so none of this rests on
-//! parsing it as they do.
+//! Emphasis, lists, quotes and code are kept. The text cannot mention a person, run a quick action,
+//! load an image, hide a link's target, become HTML or imitate one of our hidden markers. It is
+//! rewritten into a subset of Markdown on which the forges' parsers agree, so this does not depend
+//! on parsing it exactly as they do.
 
 mod prose;
 #[cfg(test)]
@@ -11,16 +11,17 @@ mod tests;
 
 use crate::mask::safe;
 
-/// Breaks up a name or a marker without showing.
+/// A zero-width space, inserted to break up a mention or a marker.
 const INVISIBLE: char = '\u{200B}';
 
-/// Fences that are only ever coloured. Others are drawn (`mermaid`) or applied (`suggestion`).
+/// The fence languages that are kept, because forges only highlight them. Others may be drawn
+/// (`mermaid`) or applied (`suggestion`).
 const LANGUAGES: &str = "bash c c++ cpp cs csharp css dart diff dockerfile elixir go graphql html \
     ini java javascript js json jsx kotlin lua make php py python r rb ruby rs rust scala sh shell \
     sql swift text toml ts tsx typescript xml yaml yml zig";
 
-/// The text, harmless and with its secrets masked. It may follow other text on a line, and its
-/// lines may be indented to go in a list.
+/// Escapes the text and masks its secrets. The result may follow other text on a line, and may be
+/// indented to go in a list.
 pub fn inert(text: &str) -> String {
     let text = safe(text);
     let mut out = String::with_capacity(text.len());
@@ -41,7 +42,7 @@ pub fn inert(text: &str) -> String {
     out
 }
 
-/// As `inert`, but headings survive: for a text that is a whole page, not a part of one of ours.
+/// Like `inert`, but keeps headings. Use it for a text that is a whole page by itself.
 pub fn inert_with_headings(text: &str) -> String {
     let text = inert(text);
     let mut fence: Option<CodeFence<'_>> = None;
@@ -77,12 +78,13 @@ pub fn code_span(text: &str) -> String {
     format!("{ticks}{pad}{code}{pad}{ticks}")
 }
 
-/// The code in a fence that it cannot close, with no line feed at the end. `info` is ours.
+/// Wraps the code in a fence that it cannot close, with no line feed at the end. `info` is not
+/// escaped, so it must be trusted.
 pub fn code_block(info: &str, code: &str) -> String {
     let code = without_markers(&safe(code));
     let fence = "`".repeat(longest_ticks(&code).max(2) + 1);
-    // GitLab may not see the fence, and would run `/close`. A fence's indentation is taken off its
-    // lines again, so one space changes nothing else.
+    // GitLab may miss the fence and run a line such as `/close`, so indent the block by one space.
+    // Markdown removes a fence's indentation from its lines, so it renders the same.
     let is_action = |line: &str| {
         line.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
     };
@@ -118,7 +120,8 @@ fn longest_ticks(code: &str) -> usize {
     code.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
-/// Markers are looked for in a comment's source, where code is no shelter. They all hold `junior:`.
+/// Breaks up `junior:`, which every hidden marker contains. Markers are searched for in a comment's
+/// source, so one inside a code block would count too.
 fn without_markers(text: &str) -> String {
     text.replace("junior:", &format!("junior{INVISIBLE}:"))
 }

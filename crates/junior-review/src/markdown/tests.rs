@@ -1,4 +1,4 @@
-//! A Markdown parser is the judge of what escaped text can do.
+//! Tests that parse the escaped text as Markdown to check what it can still do.
 
 use proptest::prelude::*;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};

@@ -9,7 +9,8 @@ use super::values::{MIN_SECRET_BYTES, Strength, is_expression, strength};
 use super::words::{ends_with, is_among, is_wordy, starts_with, words};
 use super::{MAX_REREAD_BYTES, Secret};
 
-/// Of two that begin alike, the longer comes first.
+/// The operators that can join a name and its value. An operator comes before any that is its
+/// prefix.
 const OPERATORS: &[&str] = &[
     "===", "!==", "||=", "??=", "==", "!=", ":=", "?=", "=>", "<-", "||", "??", "?:", "= ", "=",
     "or ", "to ", "-> ",
@@ -47,7 +48,7 @@ pub(super) fn find(text: &[u8], at: usize, found: &mut Vec<Secret>) -> usize {
 struct Value {
     span: Range<usize>,
     is_quoted: bool,
-    /// What the syntax asks of the value: the less it says, the more that is.
+    /// The weakest value that counts as a secret here. Ambiguous syntax requires a stronger value.
     min_strength: Strength,
 }
 
@@ -61,7 +62,7 @@ impl Value {
     }
 }
 
-/// A name in its text.
+/// A name that may hold a secret, and the text around it.
 struct Site<'a> {
     text: &'a [u8],
     name: Name<'a>,
@@ -221,7 +222,8 @@ impl Site<'_> {
             .all(|word| word.is_empty() || is_among(word, "export env arg set readonly local"))
     }
 
-    /// `define('PASSWORD', '…')`, `headers.put("X-Api-Key", "…")`, `["--password", "…"]`.
+    /// The value in the next argument, as in `define('PASSWORD', '…')`,
+    /// `headers.put("X-Api-Key", "…")` or `["--password", "…"]`.
     fn second_argument(&self, after_comma: usize) -> Option<Value> {
         let text = self.text;
         let start = next_line(text, after_comma).unwrap_or_else(|| skip_spaces(text, after_comma));
@@ -241,7 +243,8 @@ impl Site<'_> {
         Some(Value::quoted(span, least))
     }
 
-    /// `#define PASSWORD "…"`, `--password …`, `requirepass …`, `the password is …`.
+    /// The value after a space, as in `#define PASSWORD "…"`, `--password …`, `requirepass …` or
+    /// `the password is …`.
     fn after_space(&self, start: usize) -> Option<Value> {
         let text = self.text;
         // The name is the end of a string.
@@ -281,7 +284,8 @@ impl Site<'_> {
         self.before().ends_with(keyword.as_bytes())
     }
 
-    /// `<password>…</password>` and `<entry key="password">…</entry>`.
+    /// The value of an XML element, as in `<password>…</password>` or
+    /// `<entry key="password">…</entry>`.
     fn element(&self) -> Option<Value> {
         let (text, end) = (self.text, self.name.span.end);
         let close = match (self.before(), &text[end..]) {

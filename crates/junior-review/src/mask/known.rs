@@ -11,13 +11,13 @@ use super::words::is_wordy;
 use super::{Secret, cover, find, starts_word};
 use crate::Subject;
 
-/// A longer secret is known by its start.
+/// Only this many bytes at the start of a secret are remembered.
 const MAX_VALUE_BYTES: usize = 4096;
 
 /// Values past this total are masked where they are recognised, but not looked for elsewhere.
 const MAX_TOTAL_BYTES: usize = 1 << 20;
 
-/// How much of a diff is searched for values to know.
+/// The most bytes of a diff that are searched for secrets to remember.
 const MAX_SCANNED_BYTES: usize = 4 << 20;
 
 /// A shorter value is masked only as a whole word, so that `admin1` leaves `admin12` alone.
@@ -25,8 +25,8 @@ const MIN_INFIX_BYTES: usize = 12;
 
 const CREDENTIAL: &str = "credential";
 
-/// A set of secret values. A password is recognised in `PASSWORD = "…"`; this set then masks it
-/// where nothing gives it away, such as in a call in another file or in a commit message.
+/// A set of secret values. Once a password is recognised in `PASSWORD = "…"`, this set masks it in
+/// places that do not identify it as one, such as a call in another file or a commit message.
 #[derive(Default)]
 pub struct KnownSecrets {
     values: Option<AhoCorasick>,
@@ -35,12 +35,13 @@ pub struct KnownSecrets {
 }
 
 impl KnownSecrets {
-    /// Knows `credentials`, whatever their shape, and the secrets that are recognised in `texts`.
+    /// Collects `credentials`, whatever their format, and the secrets recognised in `texts`.
     pub fn new<'a>(credentials: &[&'a str], texts: impl IntoIterator<Item = &'a str>) -> Self {
         Values::of(credentials, texts).build()
     }
 
-    /// Knows `credentials`, and the secrets in the change and in all that was said about it.
+    /// Collects `credentials`, and the secrets in the change, its description, commits, context and
+    /// discussion.
     ///
     /// A value in the path of a changed file is left out: findings must be able to name the file.
     pub fn of_subject(subject: &Subject, credentials: &[&str]) -> Self {
@@ -66,7 +67,7 @@ impl KnownSecrets {
         if values.kinds.len() == all.kinds.len() { all } else { values.build() }
     }
 
-    /// Knows the secrets in the change's diff.
+    /// Collects the secrets in the change's diff.
     pub fn of_change(change: &Change) -> Self {
         Self::new(&[], hunks(change))
     }
@@ -116,8 +117,8 @@ impl KnownSecrets {
     }
 }
 
-/// The hunks to learn from: all of them, or the smallest of a huge change. Its largest hunks are
-/// data or generated code, and far more than a model is sent.
+/// The hunks to search for secrets, smallest first, up to `MAX_SCANNED_BYTES`. In a huge change the
+/// largest hunks are data or generated code, and far more than a model is sent.
 fn hunks(change: &Change) -> impl Iterator<Item = &str> {
     let hunks = change.files.iter().flat_map(|file| &file.hunks);
     let mut texts: Vec<&str> = hunks.map(|hunk| &*hunk.text).collect();

@@ -11,7 +11,7 @@ use super::{MARK, MAX_REREAD_BYTES, Secret, run_end};
 /// How far along its line a command, a call or a cookie header is read.
 const MAX_LINE_BYTES: usize = 400;
 
-/// The kind of place that a cue announces.
+/// The kind of login syntax that a word in `CUES` indicates.
 #[derive(Clone, Copy)]
 pub(super) enum Login {
     Url,

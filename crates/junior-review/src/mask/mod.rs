@@ -29,8 +29,8 @@ const MARK: &str = "[masked:";
 /// Masking one secret can reveal the start of another that touches it, so masking is repeated.
 const MAX_ROUNDS: usize = 4;
 
-/// A rejected value may hold another secret, so it is scanned again, up to this length. The limit
-/// keeps the scan linear.
+/// A value that is not a secret may contain one, so it is scanned again if it is at most this long.
+/// The limit keeps the scan linear.
 const MAX_REREAD_BYTES: usize = 256;
 
 const BLOCK_BYTES: usize = 8;
@@ -55,7 +55,7 @@ pub fn mask_known<'a>(text: &'a str, credentials: &[&str]) -> Cow<'a, str> {
     KnownSecrets::new(credentials, []).hide(text)
 }
 
-/// Masked, and with control characters spelt out: fit to be shown.
+/// Masks secrets and escapes control characters, so that the text is safe to display.
 pub(crate) fn safe(text: &str) -> String {
     junior_base::text::printable(&mask(text)).into_owned()
 }
@@ -104,7 +104,7 @@ fn find(text: &str) -> Vec<Secret> {
         scan.try_hits(start + at, TRIGGERS[slot([last[0], last[1], last[2], last[3]])].into());
     }
     let mut found = scan.found;
-    // Where two rules see one secret, the shape says more than the name it was given.
+    // If two rules match one secret, prefer the specific kind, such as `github-token`.
     found.sort_by_key(|secret| (secret.span.start, matches!(secret.kind, "password" | "secret")));
     found.dedup_by(|next, kept| {
         let overlaps = next.span.start < kept.span.end;
@@ -126,6 +126,7 @@ fn cover(text: &str, secrets: &[Secret]) -> String {
     masked + &text[copied..]
 }
 
+/// The state of one search of a text for secrets.
 struct Scan<'a> {
     text: &'a [u8],
     found: Vec<Secret>,
@@ -133,13 +134,15 @@ struct Scan<'a> {
     read_to: [usize; FAMILIES.len()],
 }
 
-/// A family of rules: its triggers, and a function that looks at a hit and says how far it read.
+/// The scanner of one family of rules. It examines the text at a trigger, appends the secrets that
+/// it finds, and returns the offset up to which it has read.
 type Family = fn(&[u8], usize, &mut Vec<Secret>) -> usize;
 
 const FAMILIES: [Family; 4] = [tokens::find, assignments::find, private_keys::find, logins::find];
 
 impl Scan<'_> {
-    /// `hits` has a byte for each place from `start` on, with a bit for each family to try there.
+    /// Runs the scanners whose triggers matched. `hits` has a byte for each offset from `start` on,
+    /// with a bit for each family to try there.
     #[cold]
     fn try_hits(&mut self, start: usize, mut hits: u64) {
         while hits != 0 {
@@ -179,7 +182,7 @@ static TRIGGERS: [u8; 1 << SLOT_BITS] = {
     table
 };
 
-/// A cue of three bytes is entered with each byte that can follow it.
+/// Adds the start of `cue` to the table. A three-byte cue is added with every possible fourth byte.
 const fn add_trigger(table: &mut [u8], cue: &str, family: u8) {
     let cue = cue.as_bytes();
     let (mut fourth, last) = if cue.len() > 3 { (cue[3], cue[3]) } else { (0, 0x7F) };

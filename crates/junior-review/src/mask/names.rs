@@ -1,4 +1,5 @@
-//! Judges a name: `DB_PASSWORD_PROD` holds a secret, and `PASSWORD_FIELD` and `bypass` do not.
+//! Decides whether a name suggests a secret: `DB_PASSWORD_PROD` does, and `PASSWORD_FIELD` and
+//! `bypass` do not.
 
 use std::ops::Range;
 
@@ -15,15 +16,15 @@ pub(super) enum Cue {
     /// `pass` and `pwd`, which have other meanings too.
     ShortPassword,
     Secret,
-    /// Parsers use this word too.
+    /// `token`, which is also a common word in parsers.
     Token,
-    /// Maps use this word too.
+    /// `key`, which is also a common word for maps.
     Key,
     /// `auth`, `credential` and others that hold a secret only if the value looks random.
     Login,
 }
 
-/// Of two that begin alike, the longer comes first.
+/// The words that suggest a secret. A word comes before any that is its prefix.
 pub(super) const CUES: &[(&str, Cue)] = &[
     ("key", Cue::Key),
     ("token", Cue::Token),
@@ -46,13 +47,13 @@ pub(super) const CUES: &[(&str, Cue)] = &[
     ("credential", Cue::Login),
 ];
 
-/// After a cue, these leave the name a secret's own.
+/// Words after a cue that still name the secret itself, as in `PASSWORD_PROD`.
 const NEUTRAL_SUFFIXES: &str = "access admin alt b backup base bytes ci confirm confirmation db \
     default demo dev development equals eu hex key live local main master new old plain prev \
     previous primary prod production qa raw read readonly replica ro root rw s sandbox secondary \
     stage staging str string test text uat us v val value write";
 
-/// After a cue, these make the name one of something about the secret.
+/// Words after a cue that name something about the secret, as in `PASSWORD_FIELD`.
 const DESCRIPTIVE_SUFFIXES: &str = "address alg algo algorithm alias alphabet arn attr attribute \
     button chars charset checksum class cmd code color column command commit count description \
     digest dir encoder encoding endpoint env err error expiration expires expiry field file \
@@ -62,12 +63,12 @@ const DESCRIPTIVE_SUFFIXES: &str = "address alg algo algorithm alias alphabet ar
     regexp rule rules scheme scope selector separator sha size source store strength suffix tag \
     template timeout title ttl type uri url var variable version";
 
-/// Before `key` or `token`, these make it a secret one.
+/// Words before `key` or `token` that indicate a secret, as in `api_key`.
 const SECRET_QUALIFIERS: &str = "api access account admin aes app application auth bearer bot \
     client consumer crypto decryption deploy encryption hmac jwt licence license master oauth \
     private priv refresh secret security service session shared sign signing subscription webhook";
 
-/// Before a cue, these make it no secret.
+/// Words before a cue that indicate that it is not a secret, as in `cache_key`.
 const PUBLIC_QUALIFIERS: &str = "cache cancel cancellation column continuation dedup existing \
     foreign gpg group hash host idempotency index item lock lookup map next object page pagination \
     partition primary pub public publishable query redis routing row s site socket sort storage \

@@ -1,6 +1,7 @@
-//! Private keys, which run over many lines: in a file, a diff, a string or a numbered listing.
+//! Finds private keys, which span many lines, in a file, a diff, a string or a numbered listing.
 //!
-//! Only the Base64 is hidden. The armour, diff markers, quotes and escapes around it stay.
+//! Only the Base64 is masked. The `BEGIN` and `END` lines (the "armour"), diff markers, quotes and
+//! escapes are kept.
 
 use std::ops::Range;
 
@@ -12,7 +13,7 @@ pub(super) const CUES: &[&str] = &["Y---", "Y BL", "MII", OPENSSH];
 
 const OPENSSH: &str = "b3BlbnNzaC1rZXktdjE";
 
-/// The most that stands between two lines of one key: its headers, or those of a hunk.
+/// The most bytes between two lines of one key, which allows for PEM headers or a hunk header.
 const MAX_GAP: usize = 300;
 
 pub(super) fn find(text: &[u8], at: usize, found: &mut Vec<Secret>) -> usize {
@@ -101,7 +102,8 @@ fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
 }
 
-/// Base64 is two fifths capitals and has no words, unlike a name such as `PKCS8EncodedKeySpec`.
+/// Whether a run of characters looks like a key's Base64, which is two fifths capitals and has no
+/// words, unlike a name such as `PKCS8EncodedKeySpec`.
 fn is_key_material(run: &[u8]) -> bool {
     let capitals = run.iter().filter(|byte| byte.is_ascii_uppercase()).count();
     match run.len() {

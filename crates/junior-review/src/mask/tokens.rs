@@ -3,6 +3,7 @@
 use super::words::looks_random;
 use super::{MAX_REREAD_BYTES, Secret, run_end, starts_word};
 
+/// The format of one kind of token: a fixed prefix, followed by a body.
 pub(super) struct TokenShape {
     pub(super) prefix: &'static str,
     body: Body,
@@ -34,7 +35,7 @@ const fn shape(
     TokenShape { prefix, body, min_length, kind }
 }
 
-/// Of two prefixes that begin alike, the longer comes first.
+/// The known token formats. A prefix comes before any shorter one that it starts with.
 pub(super) const SHAPES: &[TokenShape] = &[
     shape("AKIA", Body::Capitals, 16, "aws-key"),
     shape("ASIA", Body::Capitals, 16, "aws-key"),

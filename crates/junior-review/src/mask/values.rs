@@ -10,7 +10,8 @@ pub(super) const MIN_SECRET_BYTES: usize = 6;
 /// A longer value is judged by its start.
 const MAX_JUDGED_BYTES: usize = 256;
 
-/// How much a value looks like a secret. The less its name and place say, the more it needs.
+/// How much a value looks like a secret, weakest first. A value under an ambiguous name or syntax
+/// must be stronger to be masked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Strength {
     /// `swordfish`, `correct horse battery`.
@@ -46,7 +47,7 @@ const SENTENCE_WORDS: &str = "a an and are at be by can cannot de do does enter 
 const VALIDATION_RULES: &str =
     "required nullable sometimes optional omitempty string confirmed min max bail present";
 
-/// `None` for what is no secret: a placeholder, a path, a version, a pattern, a label or a name.
+/// Rates a value. `None` for a placeholder, a path, a version, a pattern, a label or a name.
 pub(super) fn strength(value: &[u8]) -> Option<Strength> {
     let value = &value[..value.len().min(MAX_JUDGED_BYTES)];
     if value.len() < MIN_SECRET_BYTES || is_placeholder(value) || is_notation(value) {
@@ -117,7 +118,7 @@ fn is_secret_word(word: &[u8]) -> bool {
     is_among(word, SECRET_WORDS)
 }
 
-/// The name of a field, a variable or a type: `new_password`, `DB_PASS`, `Uint8Array`.
+/// Whether the value is an identifier, such as `new_password`, `DB_PASS` or `Uint8Array`.
 pub(super) fn is_name(value: &[u8]) -> bool {
     let is_ordinary =
         |word| is_size(word) || is_secret_word(word) || is_among(word, ORDINARY_WORDS);
@@ -128,7 +129,7 @@ pub(super) fn is_name(value: &[u8]) -> bool {
         || (has_only_sizes && (is_constant || (is_joined && words(value).any(is_secret_word))))
 }
 
-/// A number that names have in them, as `Uint8Array` and `Ed25519` do.
+/// Whether the word is a number that is common in identifiers, as in `Uint8Array` and `Ed25519`.
 fn is_size(word: &[u8]) -> bool {
     const BIT_SIZES: &str = "128 192 224 256 384 509 512 1024 2048 4096 25519";
     is_number(word) && (word.len() <= 2 || is_among(word, BIT_SIZES))
@@ -177,7 +178,7 @@ pub(super) fn is_expression(value: &[u8]) -> bool {
     }
 }
 
-/// A template's slot, or a secret that is already hidden.
+/// Whether the value is a template variable, or a secret that is already hidden.
 pub(super) fn is_placeholder(value: &[u8]) -> bool {
     let is_variable = |name: &[u8]| {
         name.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"_:.".contains(&byte))

@@ -12,7 +12,7 @@ use crate::issues::{IssueRuling, IssueStatus};
 use crate::markdown::{code_block, code_span, inert, inert_line};
 use crate::{ClosedFinding, Dismissed, Finding, NotReviewed, Omission, Review, Severity};
 
-/// Kept free for each line that says how much was left out.
+/// The bytes reserved for each line that says how much was left out.
 pub(super) const NOTE_BYTES: usize = 120;
 
 /// The whole review.
@@ -20,8 +20,8 @@ pub fn markdown(review: &Review, footer: &Footer) -> String {
     summary(review, footer, usize::MAX)
 }
 
-/// The review in at most `limit` bytes (of at least 2,000). What does not fit is cut between
-/// findings, the least severe first, and counted.
+/// Renders the review in at most `limit` bytes; `limit` must be at least 2,000. Findings that do
+/// not fit are left out, the least severe first, and a line says how many.
 pub fn summary(review: &Review, footer: &Footer, limit: usize) -> String {
     let mut page =
         format!("## Junior Code Review\n\n**Verdict:** {}\n\n", verdict(review.recommendation));
@@ -92,7 +92,8 @@ pub(super) fn severity_table(review: &Review) -> String {
     text
 }
 
-/// Each of its texts is cut to `most` bytes, so that one long finding cannot crowd out the rest.
+/// Renders a finding as a list item. Each of its texts is cut to `most` bytes, so that one long
+/// finding cannot crowd out the rest.
 fn item(finding: &Finding, most: usize) -> String {
     let label = if finding.by_person {
         String::new()
@@ -196,7 +197,7 @@ pub(super) fn link(text: String, url: Option<&str>) -> String {
     }
 }
 
-/// Files that should have been seen come before those that were skipped on purpose.
+/// Lists the files that were not reviewed, with those skipped on purpose last.
 pub(super) fn omissions(title: &str, files: &[NotReviewed], room: usize) -> String {
     let mut files: Vec<_> = files.iter().collect();
     files.sort_by_key(|file| file.kind == Omission::Skipped);
@@ -252,8 +253,9 @@ pub(super) fn paragraph(text: &str, most: usize) -> String {
     if text.is_empty() { text } else { format!("{}\n\n", text.trim_matches('\n')) }
 }
 
-/// The text made inert, in at most `most` bytes. It is cut before it is escaped, since a cut
-/// could open a fence, and masked before it is cut, since half a secret has no shape.
+/// Escapes the text and shortens it to at most `most` bytes. Masking comes before the cut, because
+/// half a secret cannot be recognised. Escaping comes after it, because a cut could leave a fence
+/// open.
 pub(super) fn within(text: &str, most: usize) -> String {
     let text = crate::mask::mask(text);
     let (mut shown, mut kept) = (inert(&text), text.len());

@@ -1,4 +1,5 @@
-//! A checked review or tour, for people and for other tools. Secrets and escape codes never pass.
+//! Renders a checked review or tour for people and for other tools. Every renderer masks secrets
+//! and neutralises terminal escape codes.
 
 mod explanation;
 mod markdown;
@@ -38,6 +39,7 @@ pub struct Footer {
     pub output_tokens: u64,
 }
 
+/// The terminal's width, and whether to use colour.
 #[derive(Debug, Clone, Copy)]
 pub struct Screen {
     /// In columns.
@@ -67,14 +69,15 @@ fn verdict(recommendation: Recommendation) -> &'static str {
     }
 }
 
-/// The most severe first, and a person's own comments before all.
+/// Sorts the findings: people's own comments first, and then the most severe.
 fn by_severity(review: &Review) -> Vec<&Finding> {
     let mut findings: Vec<_> = review.comments.iter().collect();
     findings.sort_by_key(|finding| Reverse((finding.by_person, finding.severity)));
     findings
 }
 
-/// Doubtful findings are only counted: listing them would bring back the noise that was held back.
+/// The dismissed findings to list. Those of low confidence are only counted, because listing them
+/// would bring back the noise.
 fn listed_dismissals(review: &Review) -> Vec<&Dismissed> {
     review.dismissed.iter().filter(|one| one.kind != DismissalKind::LowConfidence).collect()
 }
@@ -109,7 +112,7 @@ fn location(path: &str, first: Option<u32>, last: Option<u32>) -> String {
     }
 }
 
-/// What a reader should know to weigh a finding.
+/// Short notes that help a reader weigh a finding, such as "pre-existing" or its confidence.
 fn remarks(finding: &Finding) -> Vec<String> {
     let confidence = finding.agent.as_ref().and_then(|agent| agent.confidence_score);
     let confidence = finding.confidence.or(confidence).filter(|score| (0.0..=1.0).contains(score));

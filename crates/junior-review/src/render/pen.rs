@@ -35,7 +35,7 @@ impl Pen {
         Self { text: String::new(), width: screen.width.max(MIN_WIDTH), color: screen.color }
     }
 
-    /// Our own text, or text that is already safe.
+    /// Applies a style without escaping `text`, which must be our own or already safe.
     pub(super) fn styled(&self, style: Style, text: &str) -> String {
         if self.color && !text.is_empty() {
             format!("{style}{text}{style:#}")
@@ -60,7 +60,7 @@ impl Pen {
         self.line(&self.styled(BOLD, title));
     }
 
-    /// Foreign text after a label of ours, with the later lines hanging under the first.
+    /// Writes our label followed by untrusted text, with later lines indented past the label.
     pub(super) fn hanging(
         &mut self,
         (label_style, label): (Style, &str),
@@ -74,7 +74,7 @@ impl Pen {
         }
     }
 
-    /// Foreign text, made safe and wrapped to what is left beside a margin.
+    /// Makes untrusted text safe, and wraps it to the width that remains beside `margin`.
     pub(super) fn wrap(&self, text: &str, margin: usize) -> Vec<String> {
         let room = self.width.min(MAX_PROSE).saturating_sub(margin).max(MIN_WIDTH / 2);
         let text = safe(text).replace('\t', "    ");

@@ -20,9 +20,9 @@ const MAX_LINE_CHARS: usize = 160;
 /// The room for the markup around a folded section.
 const FOLD_BYTES: usize = 100;
 
-/// What the pull request knows beyond the review.
+/// Facts about the pull request and its forge that the summary needs besides the review.
 pub struct SummaryFacts<'a> {
-    /// The most bytes in the summary, of at least 8,000.
+    /// The most bytes in the summary. It must be at least 8,000.
     pub limit: usize,
     /// Whether the forge shows `<details>`.
     pub can_fold: bool,
@@ -45,7 +45,8 @@ pub struct EarlierSummary {
     pub text: String,
 }
 
-/// What does not fit is cut between items and counted: first the detail, then the least findings.
+/// Renders the summary comment. If it is too long, whole items are left out and counted: first the
+/// details, and then the least severe findings.
 pub fn pull_request_summary(review: &Review, footer: &Footer, facts: &SummaryFacts) -> String {
     let (share, findings) = (facts.limit / 10, by_severity(review));
     let (fixed, dropped): (Vec<_>, Vec<_>) = review.closed.iter().partition(|one| one.is_fixed);
@@ -138,7 +139,7 @@ fn closed_line(closed: &ClosedFinding, facts: &SummaryFacts) -> String {
     format!("- {place} — {message}\n  - Reason: {reason}\n")
 }
 
-/// What a finding's line has no room for. `None` if the line says it all.
+/// The details that do not fit on a finding's one line. `None` if there are none.
 fn detail(finding: &Finding, most: usize) -> Option<String> {
     let is_shortened = headline(&finding.message) != mask(finding.message.trim());
     let points = item_details(finding, most);
@@ -157,14 +158,15 @@ fn place(finding: &Finding) -> String {
     finding.file_path.as_deref().map_or_else(|| "The whole change".into(), at)
 }
 
-/// A message's first paragraph, cut to one line. It is masked first: half a secret has no shape.
+/// A message's first paragraph, cut to one line. It is masked first, because half a secret cannot
+/// be recognised.
 fn headline(message: &str) -> String {
     let message = mask(message.trim());
     excerpt(message.split("\n\n").next().unwrap_or_default(), MAX_LINE_CHARS)
 }
 
-/// What the reviews say of the change. An incremental review speaks only of its push, so the first
-/// review's words stay beside its own.
+/// The "Overview" section. An incremental review describes only the latest push, so the first
+/// review's summary is shown too.
 fn account(review: &Review, earlier: &[EarlierSummary], most: usize) -> String {
     let latest = paragraph(&review.summary, most);
     match earlier.first() {

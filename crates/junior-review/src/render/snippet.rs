@@ -12,6 +12,7 @@ const CONTEXT: u32 = 1;
 const MAX_LINES: u32 = 40;
 const MAX_LINE_BYTES: usize = 1000;
 
+/// A finding's lines, with a line of context above and below.
 pub(super) struct Excerpt {
     /// Printable and masked.
     pub(super) text: String,
@@ -25,7 +26,7 @@ pub(super) struct Excerpt {
 }
 
 impl Excerpt {
-    /// From the file, or from the quote alone where the file is not at hand.
+    /// Takes the excerpt from the file or, if the file is not available, from the finding's quote.
     pub(super) fn of(finding: &Finding, code: &Code<'_>) -> Option<Self> {
         let (path, first) = finding.file_path.as_deref().zip(finding.line_number)?;
         let quote = finding.quote.as_deref().map(safe);

@@ -19,10 +19,10 @@ use crate::{
     Anchor, ClosedFinding, Dismissed, Finding, Omission, Recommendation, Review, Severity,
 };
 
-/// The gutter and `╰ evidence: `, beside which a note is wrapped.
+/// The columns taken by the gutter and the `╰ evidence: ` label, to the left of a wrapped note.
 const NOTE_MARGIN: usize = 18;
 
-/// The findings, most severe first, and last the verdict, where the eye comes to rest.
+/// Renders the findings, most severe first. The verdict comes last, where it stays on screen.
 pub fn terminal(
     review: &Review,
     footer: &Footer,
@@ -39,7 +39,7 @@ pub fn terminal(
         }
     }
     if !pen.text.is_empty() {
-        // The code beside a finding may hold a value that only another file gives away.
+        // The code shown may contain a secret that can be recognised only in another file.
         pen.text = crate::mask::KnownSecrets::of_change(change).hide_owned(pen.text);
     }
     dismissed(&mut pen, &listed_dismissals(review));
@@ -136,7 +136,7 @@ fn diagnostic(pen: &Pen, finding: &Finding, code: &Code<'_>) -> String {
     renderer.decor_style(DecorStyle::Unicode).term_width(pen.width).render(&groups)
 }
 
-/// Each line of a title carries its own style, so that a pager shows it alike.
+/// A line break inside a bold title. It restarts the style, because pagers reset it on each line.
 fn line_break(pen: &Pen) -> String {
     if pen.color { format!("{BOLD:#}\n{BOLD}") } else { "\n".into() }
 }

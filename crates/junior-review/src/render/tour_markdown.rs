@@ -14,8 +14,8 @@ use crate::tour::{ChecklistItem, TakeawaySeverity, Tour, TourPlace, TourStop};
 
 pub(super) const UNPLACED: &str = "This stop points at no code that exists.";
 
-/// At most `limit` bytes (of at least 4,000). If it does not fit, the code goes first, and then
-/// whole stops from the end.
+/// Renders the tour in at most `limit` bytes; `limit` must be at least 4,000. If it does not fit,
+/// the code is left out first, and then stops from the end.
 pub fn tour_markdown(tour: &Tour, footer: &Footer, limit: usize) -> String {
     let share = limit / 20;
     let mut page = format!("## Code Tour: {}\n\n", inert_line(&excerpt(&mask(&tour.title), 120)));

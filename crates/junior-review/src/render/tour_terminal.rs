@@ -1,4 +1,4 @@
-//! A tour as a walk on the terminal.
+//! Renders a tour for the terminal.
 
 use super::pen::{BOLD, CYAN, DIM, GREEN, MAX_LISTED, PLAIN, Pen, RED, YELLOW, fitting, one_line};
 use super::tour_markdown::{UNPLACED, remark, stops_of};

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{ChecklistItem, Takeaway, TakeawaySeverity, Tour, TourPlace, TourStop};
 use crate::reading::{Fields, Read};
 
-/// It asks for no copy of the code: that is cut from the diff.
+/// The JSON Schema of a tour. It asks only for places, since junior takes the code from the diff.
 pub fn schema() -> Value {
     crate::schema::of::<shape::TourAnswer>()
 }
@@ -66,7 +66,7 @@ mod shape {
     }
 }
 
-/// A tour with no stops is refused. The error is worded for the model.
+/// Parses the answer, and refuses a tour with no stops. The error is worded for the model.
 #[expect(clippy::needless_pass_by_value, reason = "the shape in which a harness hands it over")]
 pub fn read(answer: Value) -> Result<Tour, String> {
     let fields = Fields::of(&answer)?;

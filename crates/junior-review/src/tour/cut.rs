@@ -1,4 +1,4 @@
-//! Cuts the code of a place out of the real diff.
+//! Extracts the lines that a tour's place points at from the diff.
 
 use std::fmt::Write;
 use std::rc::Rc;
@@ -8,7 +8,7 @@ use junior_change::{LineKind, Side};
 use crate::code::{Code, MaskedFile};
 
 const CONTEXT: u32 = 2;
-/// A place shows at most this much; its `end_line` still says how far it reaches.
+/// The most lines shown for one place. Its `end_line` still gives its full extent.
 const MAX_ROWS: usize = 80;
 const MAX_LINE_BYTES: usize = 500;
 
@@ -19,7 +19,7 @@ pub(super) struct WholeFileDiff {
     new: Option<Rc<MaskedFile>>,
 }
 
-/// A line. On the side that does not have it, its number is that of the next line.
+/// One line of the diff. An added or removed line has the next line's number on the other side.
 #[derive(Clone, Copy)]
 struct DiffRow {
     marker: char,
@@ -39,7 +39,7 @@ impl WholeFileDiff {
         let mut rows = Vec::new();
         let (mut next_old, mut next_new) = (1_u32, 1_u32);
         for hunk in hunks.into_iter().map(Some).chain([None]) {
-            // A side with no lines is numbered from the line before.
+            // In a hunk header, a side with no lines gives the number of the line before it.
             let start = |start: u32, length: u32| start.saturating_add(u32::from(length == 0));
             let until = hunk.map_or(u32::MAX, |hunk| start(hunk.new_start.0, hunk.new_len));
             while let Some(new) = known.next_if(|&number| number < until) {

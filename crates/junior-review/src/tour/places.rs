@@ -27,11 +27,11 @@ pub fn check(mut tour: Tour, change: &Change, contents: &dyn Contents) -> Result
     Ok(tour)
 }
 
-/// What [`check_places`] learned on the way.
+/// The result of [`check_places`].
 pub(crate) struct CheckedPlaces {
     /// The files that the places are in.
     visited: BTreeSet<String>,
-    /// Says that some file could not be read.
+    /// A notice for the user, if some file could not be read.
     pub(crate) notice: Option<String>,
 }
 
@@ -84,7 +84,8 @@ fn claim(place: &TourPlace) -> ClaimedPlace<'_> {
     ClaimedPlace { path: Some(&place.file), line: place.line, quote: place.quote.as_deref() }
 }
 
-/// The quote pins a place down; how far it reaches is the model's to say.
+/// Sets a place's path and lines. The quote decides where it is, and the model's range decides how
+/// many lines it covers.
 fn settle(place: &mut TourPlace, spot: AnchoredPlace, code: &Code<'_>) {
     let named = place.line.zip(place.end_line).filter(|(start, end)| start <= end);
     (place.anchor, place.side) = (spot.anchor, spot.side);
@@ -107,7 +108,7 @@ fn settle(place: &mut TourPlace, spot: AnchoredPlace, code: &Code<'_>) {
     place.file = path;
 }
 
-/// All that the model wrote.
+/// Every place and text that the model wrote in the tour.
 fn places_and_texts(tour: &mut Tour) -> (Vec<&mut TourPlace>, Vec<&mut String>) {
     let Tour { title, greeting, intent, before, after, key_takeaways, stops, qa_checklist, .. } =
         tour;

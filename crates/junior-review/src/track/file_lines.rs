@@ -106,7 +106,8 @@ impl FileLines {
             .map(|(score, _, copy)| (score, copy))?;
         let known = print.copies as usize;
         let Some(context) = &print.context else {
-            // With a copy gone, the one that is left may be a twin, so both neighbours must agree.
+            // A fingerprint from 0.3.0 has no context. If a copy is gone, the remaining one may be
+            // a different copy, so the lines above and below must both match.
             return (copies.len() >= known || score == 2).then(|| best.clone());
         };
 
@@ -117,7 +118,7 @@ impl FileLines {
         if let Some(untouched) = copies.iter().find(is_untouched) {
             return Some(untouched.clone());
         }
-        // While no copy has come or gone, their order tells them apart.
+        // If the number of copies is unchanged, their order identifies them.
         let in_order = copies.get(print.copy as usize).filter(|_| copies.len() == known);
         let is_perfect = score == context.perfect_score();
         if is_perfect && score > context.twin_score {
@@ -135,7 +136,8 @@ impl FileLines {
         } else {
             return None;
         };
-        // If other code now stands in the remembered surroundings, this is a twin of edited code.
+        // If other code fits the remembered surroundings better, the tracked lines were edited and
+        // `found` is only a copy of the old code.
         let allowed = self.score(print, found).max(context.other_code_score);
         (self.other_code_score(print, context, &copies) <= allowed).then(|| found.clone())
     }
@@ -216,7 +218,7 @@ impl FileLines {
         self.filled[start..].iter().map(|&line| self.short_hash(line))
     }
 
-    /// Never zero, which stands for no line.
+    /// A line's 16-bit hash. It is never zero, because zero means "no line".
     fn short_hash(&self, line: usize) -> u16 {
         let [a, b, c, d] = self.hashes[line].to_le_bytes();
         u16::from_le_bytes([a ^ c, b ^ d]).max(1)
@@ -263,7 +265,7 @@ fn hash_all(lines: &[u32]) -> u32 {
     hash(lines.iter().flat_map(|line| line.to_le_bytes()))
 }
 
-/// FNV-1a. Fingerprints outlive releases, so no hash in this file may ever change.
+/// FNV-1a. Stored fingerprints must work in later releases, so no hash in this file may change.
 fn hash(bytes: impl Iterator<Item = u8>) -> u32 {
     bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(FNV_PRIME))
 }

@@ -34,7 +34,7 @@ pub struct CodeFingerprint {
     /// Which of those copies this was, counted from 0.
     #[serde(rename = "i")]
     pub(super) copy: u32,
-    /// Missing from the fingerprints that 0.3.0 stored.
+    /// The wider surroundings. Missing from the fingerprints that 0.3.0 stored.
     #[serde(rename = "x", default, skip_serializing_if = "Option::is_none")]
     pub(super) context: Option<FingerprintContext>,
 }
@@ -51,7 +51,7 @@ pub(super) struct FingerprintContext {
     /// The length and hash of the code without its white space and line breaks.
     #[serde(rename = "w")]
     pub unwrapped: (u32, u32),
-    /// The best score of a twin when the fingerprint was made.
+    /// The best score of another copy of the same code when the fingerprint was made.
     #[serde(rename = "t", skip_serializing_if = "is_zero")]
     pub twin_score: u8,
     /// The best score of other code in similar surroundings when the fingerprint was made.

@@ -55,7 +55,7 @@ impl ReviewedLines {
         Self::of_findings(places.map(as_finding).collect::<Vec<_>>().iter(), change, contents)
     }
 
-    /// Such as `cart.py:3-5`.
+    /// The id of a tour's place, such as `cart.py:3-5`.
     pub fn id_in_tour(place: &TourPlace) -> String {
         let first = place.line.unwrap_or_default();
         format!("{}:{first}-{}", place.file, place.end_line.unwrap_or(first))
@@ -78,7 +78,8 @@ impl ReviewedLines {
             let Some(path) = group[0].file_path.as_deref() else { continue };
             let Ok(Some(text)) = contents.read(Side::New, path) else { continue };
             let length = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
-            // The findings on a piped patch that is not applied count the patch's lines.
+            // Skip a file that disagrees with the diff. For a piped patch that is not applied, the
+            // findings' line numbers do not refer to the file on disk.
             if length > budget || code.diff(path).is_some_and(|diff| !agrees_with_diff(&text, diff))
             {
                 continue;
@@ -93,7 +94,7 @@ impl ReviewedLines {
         reviewed
     }
 
-    /// `text` is the file as it was reviewed, and `lines` was made from it.
+    /// Fingerprints a finding's lines. `text` is the reviewed file, and `lines` was made from it.
     pub fn of_finding(finding: &Finding, text: &str, lines: &FileLines) -> Option<Self> {
         let first = finding.line_number? as usize;
         let range = first.checked_sub(1)?..finding.end_line.map_or(first, |last| last as usize);

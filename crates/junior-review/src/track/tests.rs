@@ -1,3 +1,5 @@
+//! Tests of finding tracked lines again after edits.
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::json;

@@ -19,7 +19,8 @@ pub struct TrackedLines {
 }
 
 impl TrackedLines {
-    /// `lines` must have been made from `text`. `None` if the file has no such lines.
+    /// Tracks `range` of `text`. `lines` must have been made from `text`. `None` if the file has no
+    /// such lines.
     pub fn new(text: &str, lines: &FileLines, range: Range<usize>) -> Option<Self> {
         let fingerprint = lines.fingerprint_range(range.clone())?;
         let code = text.lines().skip(range.start).take(range.len()).map(String::from).collect();
@@ -49,7 +50,8 @@ enum StoredLines {
         code: Vec<String>,
         fingerprint: CodeFingerprint,
     },
-    /// As 0.3.0 stored it. `above` is nearest first, and a twin shared `rival` surrounding lines.
+    /// The format of 0.3.0. `above` is nearest first. `rival` is how many surrounding lines another
+    /// copy of the code had in common with this one.
     Plain {
         start: u32,
         code: Vec<String>,
@@ -75,7 +77,7 @@ impl TryFrom<StoredLines> for TrackedLines {
         let mut fingerprint = print.ok_or("the marked lines are too many")?;
         (fingerprint.line, fingerprint.copies) = (start.saturating_add(1), 0);
         if let Some(context) = &mut fingerprint.context {
-            // The most that a twin with so many lines in common scores.
+            // The highest score that another copy with `rival` lines in common can have.
             let most = rival.saturating_mul(2).saturating_add((rival / 2).min(2));
             let surroundings = above.iter().chain(&below).filter(|line| !line.trim().is_empty());
             let is_identical = usize::from(rival) >= surroundings.count();

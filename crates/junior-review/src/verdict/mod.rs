@@ -22,11 +22,12 @@ pub struct Policy {
     /// Findings whose confidence is lower are held back.
     pub min_confidence: f64,
     pub ignore: Vec<IgnoreRule>,
-    /// `None` lets anyone lift a block in an incremental review, and nobody in a whole one.
+    /// Who can lift a block by resolving its thread. `None` means anyone in an incremental review,
+    /// and nobody in a full review.
     pub block_lifted_by: Option<LiftedBy>,
 }
 
-/// Which findings block, in place of those for which the reviewer requests changes.
+/// The `fail_on` setting: which findings block, whatever the reviewer recommends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FailOn {
@@ -47,11 +48,11 @@ impl Policy {
     }
 }
 
-/// Reads one answer's recommendation as a statement about its findings, so that a block lasts
-/// exactly as long as the findings that caused it.
+/// Sets `requests_changes` on the findings that caused an answer's recommendation, so that a block
+/// lasts exactly as long as those findings are open.
 ///
 /// A critical finding always requests changes. If the answer requests changes, so do its high
-/// findings, or failing those its most severe ones. An unreliable model requests nothing.
+/// findings or, if there are none, its most severe ones. An unreliable model requests nothing.
 pub fn weigh(answer: &mut Review, is_reliable: bool) {
     let recommendation = if is_reliable { answer.recommendation } else { Recommendation::Comment };
     let is_requested = recommendation == Recommendation::RequestChanges;
@@ -69,7 +70,7 @@ pub fn weigh(answer: &mut Review, is_reliable: bool) {
     answer.model_recommendation = Some(recommendation);
 }
 
-/// Weighs a review that no run has weighed: one from an old record, or one that a person made.
+/// Calls [`weigh`] unless that was already done, as for an old record or a person's own review.
 pub fn weigh_once(review: &mut Review) {
     if review.model_recommendation.is_none() {
         weigh(review, true);
@@ -106,11 +107,11 @@ pub fn decide(review: &Review, policy: &Policy) -> Recommendation {
         return Recommendation::RequestChanges;
     }
     let coverage = review.coverage.as_ref();
-    // The model approves what was pushed, which says nothing of the findings from before. With
-    // nothing new to read, its recommendation is the last verdict, which took them into account.
+    // The model's approval covers only the new push, not the earlier findings. If nothing new was
+    // read, the recommendation is the last verdict, which already took them into account.
     let has_earlier_fault = coverage.is_some_and(|coverage| !coverage.read.is_empty())
         && review.comments.iter().any(|one| is_earlier(one) && one.severity >= Severity::Medium);
-    // Nor does its approval cover the linters' findings, which it is told to leave aside.
+    // The approval does not cover linters' findings either: the model is told to ignore them.
     let has_linter_fault = review.comments.iter().any(|one| {
         matches!(one.source, Some(FindingSource::Linter { .. })) && one.severity >= Severity::Medium
     });
@@ -122,7 +123,8 @@ pub fn decide(review: &Review, policy: &Policy) -> Recommendation {
     if approves { Recommendation::Approve } else { Recommendation::Comment }
 }
 
-/// Hiding low findings is noise control, so it lifts no block that the reviewer asked for.
+/// Whether the settings hide a low finding that requests changes. It still blocks, because hiding
+/// low findings is only meant to reduce noise.
 fn has_hidden_block(review: &Review, policy: &Policy) -> bool {
     let hidden = review.dismissed.iter().filter(|one| one.kind == DismissalKind::Filtered);
     let mut low = hidden.map(|one| &one.finding).filter(|one| one.severity == Severity::Low);

@@ -1,3 +1,5 @@
+//! Tests of the verdict under each setting.
+
 use proptest::prelude::*;
 
 use super::*;

@@ -1,4 +1,4 @@
-//! Divides a hunk that no call could hold into smaller hunks with true line numbers.
+//! Splits a hunk that is too large for one call into smaller hunks with correct line numbers.
 
 use junior_change::{Hunk, NewLine, OldLine};
 
@@ -7,13 +7,13 @@ const HEADING: usize = 56;
 
 pub(super) struct Divided {
     pub hunks: Vec<Hunk>,
-    /// A line was longer than `room` by itself, and is in none of them.
+    /// Whether a line was left out because it alone is longer than `room`.
     pub lost_a_line: bool,
 }
 
 pub(super) fn divide(hunk: &Hunk, room: usize) -> Divided {
     let room = room.saturating_sub(HEADING);
-    // An empty side names the line before it.
+    // In a hunk header, a side with no lines gives the number of the line before it.
     let mut old = hunk.old_start.0 + u32::from(hunk.old_len == 0);
     let mut new = hunk.new_start.0 + u32::from(hunk.new_len == 0);
     let mut divided = Divided { hunks: Vec::new(), lost_a_line: false };
@@ -44,6 +44,7 @@ pub(super) fn divide(hunk: &Hunk, room: usize) -> Divided {
     divided
 }
 
+/// A smaller hunk that is still being filled.
 #[derive(Default)]
 struct Open {
     old: u32,

@@ -25,8 +25,8 @@ pub struct Budget {
     /// The most characters of diff in one call.
     pub cap: Option<usize>,
     pub max_parts: usize,
-    /// Above this many characters the harness reads each file's diff by itself; `None` where it
-    /// cannot.
+    /// Above this many characters, the diff is left out of the message and the harness reads it
+    /// from files. `None` if the harness cannot read files.
     pub by_file_above: Option<usize>,
 }
 
@@ -34,11 +34,11 @@ pub struct Budget {
 #[derive(Debug, Clone, Default)]
 pub struct Division {
     pub parts: Vec<Part>,
-    /// The files of which any line is in no part.
+    /// The files that were left out wholly or partly because they did not fit.
     pub cut: Vec<NotReviewed>,
-    /// The number of parts with which nothing is cut, apart from lines longer than the cap.
+    /// How many parts it would take to cut nothing, apart from lines longer than the cap.
     pub parts_needed: usize,
-    /// The size of all that was selected.
+    /// The total size of the selected diffs, in characters.
     pub characters: usize,
     /// Files with a hunk larger than the cap, which was divided between its lines.
     pub divided: Vec<String>,
@@ -75,7 +75,7 @@ pub fn divide(subject: &Subject, selection: &Selection, budget: Budget) -> Divis
 /// Groups of files that belong together: folder by folder, each file with its header and tests.
 fn related_order(change: &Change, measured: Vec<Measured>) -> Vec<Vec<Measured>> {
     let path = |file: &Measured| change.files[file.index].path.as_str();
-    // A test joins the source of its name, unless several folders have a source of that name.
+    // A test is grouped with the source file of the same name, unless several folders have one.
     let mut homes: HashMap<&str, Option<&str>> = HashMap::new();
     for source in measured.iter().filter(|file| file.role == Role::Source).map(path) {
         let folder = Some(kinds::folder(source));
@@ -91,8 +91,8 @@ fn related_order(change: &Change, measured: Vec<Measured>) -> Vec<Vec<Measured>>
     groups.into_values().collect()
 }
 
-/// For a harness that reads each file's diff by itself. Only files that look generated are cut,
-/// where they would take the change past `max_parts` calls of `cap` characters.
+/// Divides a change for a harness that reads the diffs from files. Only files that look generated
+/// are cut, and only if they would take the change past `max_parts` calls of `cap` characters.
 fn divide_for_file_reader(
     change: &Change,
     measured: Vec<Measured>,

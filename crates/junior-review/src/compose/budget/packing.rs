@@ -86,6 +86,7 @@ enum Fit {
     AnyPart,
 }
 
+/// Places files and hunks into at most `max_parts` parts of `cap` characters each.
 struct Packer<'a> {
     change: &'a Change,
     cap: usize,

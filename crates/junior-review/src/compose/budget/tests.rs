@@ -1,3 +1,5 @@
+//! Tests of dividing a change into parts that fit the budget.
+
 use std::collections::BTreeSet;
 
 use junior_change::{FileDiff, LineKind};

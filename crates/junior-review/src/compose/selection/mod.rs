@@ -25,10 +25,10 @@ pub struct Filter {
     pub exclude: Globs,
 }
 
-/// The project as it is in a revision that the change's author had no hand in.
+/// The project's files in the trusted revision, which the change's author did not write.
 ///
-/// [`select`] asks only about files that look generated, so an implementation can put off
-/// finding that revision until the first question.
+/// [`select`] asks only about files that look generated, so an implementation can put off finding
+/// that revision until the first question.
 pub trait TrustedFiles {
     /// What `.gitattributes` says about a path, which need not exist.
     fn attributes(&self, path: &str) -> Result<ReviewAttributes>;
@@ -65,7 +65,7 @@ impl Selection {
 enum Treatment {
     Read,
     ReadLast,
-    /// Not worth a model's time, unless the change holds nothing else.
+    /// Skipped for this reason, unless every file of the change would be skipped.
     Skip(String),
     /// The user's settings leave it out.
     Exclude(&'static str),
@@ -119,6 +119,7 @@ impl Filter {
     }
 }
 
+/// Decides the `Treatment` of each changed file.
 struct Selector<'a> {
     filter: &'a Filter,
     trusted: &'a dyn TrustedFiles,
@@ -148,7 +149,7 @@ impl<'a> Selector<'a> {
         }
         match file.kind {
             FileKind::Binary => return Ok(Treatment::Skip("binary file".into())),
-            // Each is one line, which can point anywhere.
+            // A link or a submodule is only one line, but it can point anywhere, so it is read.
             FileKind::Link | FileKind::Submodule => return Ok(Treatment::Read),
             FileKind::Text => {}
         }
@@ -182,12 +183,13 @@ impl<'a> Selector<'a> {
                 return Ok(Treatment::Skip(format!("{} file", sign.adjective())));
             }
         }
-        // A pattern such as `*.png binary` would also cover a script that is given that name.
+        // Honour `-diff` only for a file that already existed. Otherwise `*.png binary` would hide
+        // a new script that is named like an image.
         let hides_diff = attributes.no_diff == Some(true) && !is_opted_in;
         if hides_diff && self.existed(file)? {
             return Ok(Treatment::Skip("marked `-diff` in `.gitattributes`".into()));
         }
-        // A banner or a long line that the change puts in an existing file means nothing.
+        // Ignore a banner or a long line that the change adds to an existing file.
         let is_in_text = |sign: &Sign<'_>| matches!(sign, Sign::Banner | Sign::MinifiedText);
         let looks_generated = hides_diff
             || signs.iter().any(|sign| file.status == Status::Added || !is_in_text(sign));

@@ -1,3 +1,5 @@
+//! Tests of which changed files are read, read last or skipped.
+
 use super::*;
 use crate::compose::testing::{added, modified};
 

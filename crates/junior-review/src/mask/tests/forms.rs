@@ -27,7 +27,7 @@ fn as_written(text: &str) -> [String; 3] {
     [text.to_owned(), added.replace('\n', "\r\n"), added]
 }
 
-/// Each form with each value at `§`, unless exactly the value is masked.
+/// Puts each value at the `§` of each form, and returns the cases that are not masked exactly.
 fn missed(table: &str, values: &[&str]) -> Vec<String> {
     let is_masked = |form: &String, value| {
         let masked = mask(&form.replace('§', value)).replace("[masked:password]", "§");

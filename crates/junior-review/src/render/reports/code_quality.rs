@@ -6,7 +6,8 @@ use super::{fingerprint, lines, path, text};
 use crate::mask::{mask, safe};
 use crate::{Category, Finding, Review, Severity};
 
-/// GitLab wants a path and a line for everything: line 1 stands for a file, and `.` for the change.
+/// Builds the report. GitLab requires a path and a line, so a finding about a whole file gets line
+/// 1, and one about the whole change gets the path `.`.
 pub(super) fn report(review: &Review) -> Value {
     let issue = |finding: &Finding| {
         let (begin, end) = lines(finding).unwrap_or((1, 1));

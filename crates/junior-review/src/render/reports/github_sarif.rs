@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::{fingerprint, sarif};
 use crate::Review;
 
-/// GitHub opens an alert even for a suppressed result, so dismissed findings are left out. It
-/// follows an alert from one upload to the next by one fingerprint's key alone.
+/// Builds the report. Dismissed findings are left out, because GitHub opens an alert even for a
+/// suppressed result. `primaryLocationLineHash` is the only fingerprint by which GitHub tracks an
+/// alert between uploads.
 pub(super) fn report(review: &Review) -> Value {
     let mut report = sarif::report(&Review { dismissed: Vec::new(), ..review.clone() });
     let results = report["runs"][0]["results"].as_array_mut().into_iter().flatten();

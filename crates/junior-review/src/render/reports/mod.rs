@@ -90,13 +90,14 @@ fn path(finding: &Finding) -> Option<&str> {
     finding.file_path.as_deref().filter(|_| finding.anchor != Anchor::None)
 }
 
-/// Both formats speak of the code as it is now, where a deleted line's number means another line.
+/// A finding's lines in the current code. `None` for deleted code, whose line numbers would point
+/// at other lines.
 fn lines(finding: &Finding) -> Option<(u32, u32)> {
     let first = finding.line_number.filter(|&line| line > 0 && finding.side == Side::New)?;
     path(finding).map(|_| (first, finding.end_line.unwrap_or(first).max(first)))
 }
 
-/// A stored review may be older than ids.
+/// A finding's id or, for a stored review that has no ids, a hash of its place and message.
 fn fingerprint(finding: &Finding) -> String {
     if !finding.id.is_empty() {
         return finding.id.clone();

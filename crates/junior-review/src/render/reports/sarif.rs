@@ -7,7 +7,8 @@ use super::{fingerprint, lines, path, text};
 use crate::mask::{mask, safe};
 use crate::{Category, Finding, Omission, Review, Severity};
 
-/// Dismissed findings are suppressed results, and files that were not reviewed are notifications.
+/// Builds the report. Dismissed findings become suppressed results, and files that were not
+/// reviewed become notifications.
 pub(super) fn report(review: &Review) -> Value {
     let mut results: Vec<_> = review.comments.iter().map(result).collect();
     results.extend(review.dismissed.iter().map(|dismissed| {
@@ -71,7 +72,8 @@ fn result(finding: &Finding) -> Value {
     result
 }
 
-/// In SARIF's plain text, `[a](b)` is a link unless its brackets are escaped.
+/// A SARIF message. Brackets are escaped, because SARIF reads `[a](b)` as a link even in plain
+/// text.
 fn message(text: &str) -> Value {
     let text = safe(text);
     let has_link = text.contains("](");
