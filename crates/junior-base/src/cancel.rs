@@ -1,4 +1,4 @@
-//! Stopping work that is under way.
+//! Cancellation of running work, for example after Ctrl-C.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use crate::{Failure, Result};
 
-/// How often a waiting thread looks at the flag. A signal handler may only set a flag, so waits
-/// poll.
+/// How often a waiting thread checks the flag. Waits must poll, because a signal handler can only
+/// set a flag.
 const POLL: Duration = Duration::from_millis(25);
 
 /// A shared flag that every long wait watches, so that a stopped run unwinds and cleans up.
@@ -23,7 +23,8 @@ impl Cancel {
         Self::default()
     }
 
-    /// A flag that can be raised alone, and is also raised with this one.
+    /// Returns a new flag that is cancelled when this one is. Cancelling the new flag does not
+    /// affect this one.
     pub fn child(&self) -> Self {
         Self { flag: Arc::default(), parent: Some(Arc::new(self.clone())) }
     }
@@ -67,7 +68,8 @@ impl Cancel {
         }
     }
 
-    /// Runs a call that cannot be interrupted on a thread of its own, and abandons it on a cancel.
+    /// Runs `work`, which cannot be interrupted, on its own thread and waits for the result. If the
+    /// flag is set first, returns an error and leaves the thread running.
     pub fn detach<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
-/// Azure Pipelines, `TeamCity` and the runners of GitHub and Gitea obey these anywhere in a line.
+/// CI commands that Azure Pipelines, `TeamCity` and the runners of GitHub and Gitea obey anywhere
+/// in a line.
 const INLINE_COMMANDS: [&str; 3] = ["##[", "##vso[", "##teamcity["];
 
-/// The runners of GitHub, Gitea and GitLab obey these at the start of a line, even indented.
+/// CI commands that the runners of GitHub, Gitea and GitLab obey at the start of a line, even after
+/// indentation.
 const LINE_COMMANDS: [&str; 3] = ["::", "section_start:", "section_end:"];
 
 /// Breaks each workflow command with a backslash: `\::error::…`, `##vso\[task…]`. Rendered
@@ -25,7 +27,8 @@ pub fn escape_commands(text: &str) -> Cow<'_, str> {
     edited(text, backslashes, 0, "\\")
 }
 
-/// As [`escape_commands`], for JSON, whose value stays the same. No line of JSON starts a command.
+/// Like [`escape_commands`], but uses a JSON escape, so that the parsed value stays the same. Only
+/// inline commands need escaping, because no line of JSON can start with a command.
 pub fn escape_commands_in_json(json: &str) -> Cow<'_, str> {
     edited(json, inline_brackets(json).collect(), 1, "\\u005b")
 }
@@ -40,7 +43,8 @@ fn inline_brackets(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The text with `new` in place of `removed` bytes at each of `offsets`, which rise.
+/// Replaces `removed` bytes at each of `offsets` with `new`. The offsets must be in ascending
+/// order.
 fn edited<'a>(text: &'a str, offsets: Vec<usize>, removed: usize, new: &str) -> Cow<'a, str> {
     if offsets.is_empty() {
         return Cow::Borrowed(text);

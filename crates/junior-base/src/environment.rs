@@ -1,4 +1,4 @@
-//! The process's variables, read once and passed down.
+//! Environment variables, which are read once at start-up and passed to the code that needs them.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-/// Variables by which CI systems announce themselves.
+/// Variables that show that junior is running in a CI system.
 const CI_MARKERS: [&str; 8] = [
     "CI",
     "GITHUB_ACTIONS",
@@ -41,7 +41,7 @@ impl Environment {
         self
     }
 
-    /// Drops every variable whose name `unwanted` accepts.
+    /// Removes every variable for whose name `unwanted` returns true.
     pub fn without(mut self, unwanted: impl Fn(&str) -> bool) -> Self {
         Arc::make_mut(&mut self.0).retain(|name, _| !name.to_str().is_some_and(&unwanted));
         self
@@ -82,12 +82,12 @@ impl Environment {
         self.own_dir("XDG_CONFIG_HOME", ".config")
     }
 
-    /// `~/.cache/junior`: what can be made again.
+    /// `~/.cache/junior`: cached data, which is safe to delete.
     pub fn cache_dir(&self) -> Option<PathBuf> {
         self.own_dir("XDG_CACHE_HOME", ".cache")
     }
 
-    /// `~/.local/state/junior`: what is remembered outside any repository.
+    /// `~/.local/state/junior`: state that is kept outside any repository.
     pub fn state_dir(&self) -> Option<PathBuf> {
         self.own_dir("XDG_STATE_HOME", ".local/state")
     }
@@ -113,7 +113,7 @@ impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment 
     }
 }
 
-/// Names only: the values hold credentials.
+/// Prints only the names, because the values may hold credentials.
 impl fmt::Debug for Environment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.0.keys()).finish()

@@ -1,4 +1,4 @@
-//! The one error type, sorted by who can fix it.
+//! The project's error type. Errors are classified by who can fix them.
 
 use std::fmt;
 use std::io;
@@ -25,8 +25,8 @@ pub enum FailureKind {
     External,
     /// The user stopped the run.
     Cancelled,
-    /// A call has been handed to someone else, who has not answered yet. Nothing is wrong: the
-    /// same run goes on once the answer is there.
+    /// A model call was handed to an outside agent, which has not answered yet. This is not a
+    /// fault: repeating the run continues it once the answer exists.
     Waiting,
 }
 
@@ -47,8 +47,8 @@ impl Failure {
         Self::new(FailureKind::Waiting, message.into())
     }
 
-    /// One failure that names what each waiting one among `failures` waits for, a line each.
-    /// `None` if none is waiting.
+    /// Merges the `Waiting` failures among `failures` into one, whose message has each distinct
+    /// line of theirs. Returns `None` if there are none.
     pub fn all_waiting<'a>(failures: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
         let mut waiting = failures.into_iter().filter(|failure| failure.is_waiting());
         let mut all = waiting.next()?.clone();
@@ -86,7 +86,7 @@ impl Failure {
         self.hint(hint)
     }
 
-    /// Says what was being done, before the cause.
+    /// Prefixes the message with what was being done. A cancellation is left unchanged.
     pub fn context(mut self, doing: impl fmt::Display) -> Self {
         if !self.is_cancelled() {
             self.message = format!("{doing}: {}", self.message);

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-/// The file's bytes, unless they are more than `mebibytes`. A device or a pipe is cut off there too.
+/// Reads a file, and fails if it is larger than `mebibytes`. The limit also applies to a device or
+/// a pipe, whose size is not known in advance.
 pub fn read_at_most(path: &Path, mebibytes: u64) -> io::Result<Vec<u8>> {
     let limit = mebibytes << 20;
     let file = File::open(path)?;

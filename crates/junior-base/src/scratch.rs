@@ -1,4 +1,5 @@
-//! A private temporary folder that does not outlast its run, even one that was killed.
+//! A private temporary folder. It is removed when the run ends, or by a later run if this one is
+//! killed.
 
 use std::fs::{self, File};
 use std::io;
@@ -8,9 +9,11 @@ use std::time::Duration;
 use crate::{Environment, Failure, Result};
 
 const PREFIX: &str = "junior-scratch-";
-/// Locked for as long as the folder's run lives. The system releases it when the run dies.
+/// The name of a file that stays locked while the folder is in use. The operating system releases
+/// the lock when the process dies.
 const LOCK: &str = "lock";
-/// A folder with no lock is being made or removed, unless it is this old.
+/// The age at which a folder with no lock file counts as abandoned. Another run may be creating or
+/// removing a younger one.
 const ABANDONED_AFTER: Duration = Duration::from_hours(1);
 
 /// An empty folder that only the user can enter. Dropping it removes it.
@@ -40,7 +43,8 @@ impl Scratch {
         sweep(&temporary_folder(env));
     }
 
-    /// Absolute and free of links, so it is spelt as a program that runs in it would spell it.
+    /// The folder's absolute path. On Unix, symbolic links are resolved, so the path equals the
+    /// working directory that a program started in the folder reports.
     pub fn path(&self) -> &Path {
         &self.inside
     }
@@ -54,7 +58,8 @@ impl Scratch {
         let root = builder.prefix(PREFIX).tempdir_in(parent)?.keep();
         let mut scratch = Self { inside: root.join(name), root, lock: None };
         fs::create_dir(&scratch.inside)?;
-        // Locked before it takes its name, or another run's sweep could find it free.
+        // Lock the file before giving it its final name. Otherwise another run could find it
+        // unlocked and delete the folder.
         let unnamed = scratch.root.join("unlocked");
         let lock = File::create(&unnamed)?;
         if lock.try_lock().is_ok() {
@@ -67,7 +72,8 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // The lock goes last, so that a run killed while it cleans up is still swept.
+        // Remove the lock file last, so that the next run recognises the folder as abandoned if
+        // this one is killed during the clean-up.
         remove(&self.inside);
         self.lock = None;
         remove(&self.root);

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+/// A token or key. It has no `Display`, and `Debug` prints `***`. Call [`Self::expose`] to get the
+/// value.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Secret(String);
 

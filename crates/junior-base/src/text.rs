@@ -1,4 +1,4 @@
-//! Reading text that people saved, and showing text that strangers wrote.
+//! Text helpers: decoding files, making untrusted text safe to print, and formatting messages.
 
 use std::borrow::Cow;
 
@@ -18,8 +18,8 @@ pub fn decode(bytes: &[u8]) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
 }
 
-/// Makes text safe for a terminal: control characters, and those that reorder a line, are spelt
-/// out. Line feeds and tabs stay.
+/// Makes text safe for a terminal by escaping control characters and bidirectional overrides. Line
+/// feeds and tabs are kept.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if is_printable(text) {
         return Cow::Borrowed(text);
@@ -36,7 +36,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 pub fn is_printable(text: &str) -> bool {
-    // With no early exit, this is compiled to vector instructions.
+    // `fold` has no early exit, unlike `all`, so the compiler can vectorise this loop.
     let is_plain = |byte: u8| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
     text.bytes().fold(true, |all, byte| all & is_plain(byte)) || !text.contains(is_unprintable)
 }
@@ -46,7 +46,8 @@ pub fn is_unprintable(c: char) -> bool {
         || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
-/// One printable line of at most `limit` characters, for quoting foreign text in a message.
+/// Shortens text to one printable line of at most `limit` characters, so that a message can quote
+/// it.
 pub fn excerpt(text: &str, limit: usize) -> String {
     let mut characters = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
     let mut line: String = characters.by_ref().skip(1).take(limit).collect();
@@ -57,7 +58,7 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     printable(&line).into_owned()
 }
 
-/// The candidate that `word` is most likely a slip for.
+/// Returns the candidate that `word` is most likely a misspelling of, if any is close enough.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word: String = word.to_lowercase().chars().take(200).collect();
     let allowed = (word.chars().count() / 3).max(1) + 1;
@@ -69,7 +70,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-/// "1 file", "2 files": for nouns whose plural adds an `s`.
+/// Formats a count with its noun, as in "1 file" or "2 files". The plural must be formed with `s`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }

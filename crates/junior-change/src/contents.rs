@@ -15,11 +15,12 @@ pub enum Side {
     /// After the change.
     #[default]
     New,
-    /// Before it: where deleted code is.
+    /// Before the change. Deleted code is on this side.
     Old,
 }
 
-/// Where whole files come from. Paths are relative to the project and use `/`.
+/// Gives access to whole files on both sides of a change. Paths are relative to the project and use
+/// `/`.
 pub trait Contents: Send + Sync {
     /// The file's text, or `None` where there is no such file. A link's text is its target's name.
     fn read(&self, side: Side, path: &str) -> Result<Option<Arc<str>>>;

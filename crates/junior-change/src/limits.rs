@@ -2,13 +2,13 @@
 
 use junior_base::Failure;
 
-/// A larger diff is refused as soon as this much of it has been read.
+/// The largest diff that is accepted. Reading stops as soon as a diff exceeds it.
 pub const MAX_DIFF_BYTES: usize = 64 << 20;
 
-/// A larger file is never read into memory, and a review names it as unread.
+/// The largest file that is read into memory. A review lists a larger file as unread.
 pub const MAX_FILE_BYTES: usize = 50 << 20;
 
-/// The largest text that is compared here and not by git.
+/// The largest text that junior diffs itself, without git.
 pub(crate) const MAX_COMPARED_BYTES: usize = 16 << 20;
 pub(crate) const MAX_COMPARED_LINES: usize = 500_000;
 

@@ -1,4 +1,4 @@
-//! Comparing two texts ourselves, for the files whose diff git cannot show as a reviewer needs it.
+//! Computes a line diff without git, for files whose git diff is not readable, such as notebooks.
 
 use std::hash::Hash;
 use std::ops::Range;
@@ -61,7 +61,8 @@ pub(crate) fn set_hunks(file: &mut FileDiff, old: &[NumberedLine<'_>], new: &[Nu
     writer.end_hunk();
 }
 
-/// Walks down both sides, and starts a new hunk wherever a line's number does not follow the last.
+/// Writes hunks while it advances through both sides. It starts a new hunk at every gap in the line
+/// numbers.
 struct HunkWriter<'a> {
     file: &'a mut FileDiff,
     old: &'a [NumberedLine<'a>],
@@ -89,7 +90,8 @@ impl<'a> HunkWriter<'a> {
         self.next = (self.next.0 + count, self.next.1 + count);
     }
 
-    /// `end` is an index into `new` for added lines, and into `old` for the others.
+    /// Writes lines with this marker up to the index `end`, which is in `new` for added lines and
+    /// in `old` for the others.
     fn write_up_to(&mut self, marker: u8, end: usize) {
         let (is_old, is_new) = (marker != b'+', marker != b'-');
         while (if is_old { self.next.0 } else { self.next.1 }) < end {

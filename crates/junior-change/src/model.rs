@@ -83,7 +83,7 @@ pub struct NewLine(pub u32);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct DiffLine<'a> {
     pub kind: LineKind,
-    /// Without its marker and line ending.
+    /// The line's text, without its `+`, `-` or space marker and without its line ending.
     pub text: &'a str,
 }
 

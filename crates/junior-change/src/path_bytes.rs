@@ -1,6 +1,6 @@
-//! Paths and ref names, which git and the disk hold as bytes and the rest of junior as strings.
+//! Converts paths and ref names between bytes, as git and the disk hold them, and strings.
 //!
-//! A name must lead back to its file, so its encoding is never guessed: a name that is not UTF-8
+//! The conversion must be reversible, so the encoding is never guessed. A name that is not UTF-8
 //! gets one character for each byte, and [`original`] reverses that.
 
 pub(crate) fn to_string(name: &[u8]) -> String {
@@ -18,7 +18,8 @@ pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = String> {
     output.split(|&byte| byte == 0).filter(|field| !field.is_empty()).map(to_string)
 }
 
-/// The name that is not UTF-8 and that [`to_string`] turns into `name`, if there is one.
+/// Reverses [`to_string`] for a name that was not UTF-8. Returns `None` if `name` cannot have come
+/// from such a name.
 #[cfg(unix)]
 pub(crate) fn original(name: &str) -> Option<std::ffi::OsString> {
     use std::os::unix::ffi::OsStringExt;
@@ -26,7 +27,7 @@ pub(crate) fn original(name: &str) -> Option<std::ffi::OsString> {
     std::str::from_utf8(&bytes).is_err().then(|| std::ffi::OsString::from_vec(bytes))
 }
 
-/// Names are always Unicode here.
+/// Always `None`, because file names on this platform are Unicode.
 #[cfg(not(unix))]
 pub(crate) fn original(_name: &str) -> Option<std::ffi::OsString> {
     None

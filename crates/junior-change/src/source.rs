@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
-    /// From a base commit if one is given; else the branch if it holds anything; else uncommitted.
+    /// Compares with the base commit if one is given. Otherwise uses the branch if it has changes,
+    /// and the uncommitted work if it has none.
     #[default]
     Auto,
     /// The index against HEAD.

@@ -1,4 +1,4 @@
-//! Finding the files whose diff shows only a stand-in for what changed.
+//! Marks files as unreadable when their diff shows only a pointer, as for submodules and Git LFS.
 
 use crate::content::is_source_name;
 use crate::{Change, FileDiff, FileKind, LineKind, Status, UnreadableFile};
@@ -30,7 +30,8 @@ impl Change {
     }
 }
 
-/// Whether a hunk is that of a submodule. The header does not say so for uncommitted edits.
+/// Whether the file's only hunk shows a submodule's commit. The hunk must be checked because, for
+/// uncommitted edits, the header does not identify a submodule.
 pub(crate) fn shows_submodule(file: &FileDiff) -> bool {
     let is_commit = |text: &str| {
         let id = text.strip_prefix(SUBMODULE_LINE).map(|id| id.trim_end_matches("-dirty"));

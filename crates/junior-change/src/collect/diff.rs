@@ -1,4 +1,5 @@
-//! The diff between two snapshots, whatever the user's configuration and the files' attributes.
+//! Computes the diff between two snapshots. The user's git configuration and the files' attributes
+//! do not affect the result.
 
 use std::collections::HashMap;
 
@@ -11,7 +12,8 @@ use crate::limits::{MAX_DIFF_BYTES, diff_too_large};
 use crate::parse::parse_git_output;
 use crate::{Change, FileDiff, Repository, Revision, Snapshot, Status};
 
-/// Git's own defaults, spelt out.
+/// The options of every diff command. Git's defaults are given explicitly, so that configuration
+/// cannot change them.
 const OPTIONS: [&str; 14] = [
     "--patch",
     "--unified=3",
@@ -30,15 +32,16 @@ const OPTIONS: [&str; 14] = [
     "--ignore-submodules=none",
 ];
 
-/// Starts the diff from the merge base of two commits, before that is known. Git fails unless
-/// there is just one.
+/// Starts a diff from the merge base of `tip` and `head` to `head`, without waiting to learn the
+/// merge base. The command fails unless there is exactly one merge base.
 pub(super) fn ask_since_fork(repository: &Repository, tip: &str, head: &str) -> Result<RunningGit> {
     let git = repository.git().without_attributes(repository.layout());
     let (from, to) = (&Revision::Commit(tip.into()), &Revision::Commit(head.into()));
     DiffCommand { repository, git, from, to }.call(&["--merge-base"]).start()
 }
 
-/// `asked` is this very diff, if it is under way already.
+/// Returns the change from `before` to `after`. `asked` is the git command for this diff, if the
+/// caller has already started it.
 pub(super) fn between(
     repository: &Repository,
     before: &Snapshot,
@@ -69,7 +72,8 @@ pub(super) fn between(
     };
     let mut change = read(running.output()?)?;
 
-    // A deleted file may have been moved to an untracked name, which git sees only in an index.
+    // A deleted file may have been moved to an untracked path. Git detects that rename only if the
+    // new path is in an index, so diff again with a temporary one.
     let has_deletion = change.files.iter().any(|file| file.status == Status::Deleted);
     let overlay = (has_deletion && *from != Revision::Index)
         .then(|| untracked.move_into_overlay(repository))

@@ -37,7 +37,7 @@ impl Repository {
                 (_, Some(_)) => Status::Modified,
                 (_, None) => Status::Added,
             };
-            // A checkout may have CRLF where git stores LF, and that is no edit.
+            // A checkout may have CRLF where git stores LF. Do not show that as an edit.
             let [old, new] =
                 [old.as_deref().unwrap_or_default(), text].map(|text| text.replace("\r\n", "\n"));
             if old == new && status == Status::Modified {

@@ -1,4 +1,4 @@
-//! Saying which uncommitted work a review does not cover.
+//! Builds the note that tells the user which uncommitted work a review leaves out.
 
 use junior_base::Result;
 use junior_base::text::{excerpt, grouped};
@@ -8,7 +8,7 @@ use crate::{Repository, Source, path_bytes};
 
 const NAMED_PATHS: usize = 3;
 
-/// A `git status` under way.
+/// A `git status` command that is running in the background.
 pub(super) struct PendingStatus(RunningGit);
 
 impl PendingStatus {
@@ -17,7 +17,8 @@ impl PendingStatus {
             return Ok(None);
         }
         let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
-        // The working tree is not under review here, so it is no reason to run the change's code.
+        // The working tree is not being reviewed here, so do not run filter scripts that the change
+        // may have edited.
         let settings = repository.config().without_project_filters(repository.root());
         let call = repository.git_for_working_tree().call_with(&settings, &args);
         Ok(Some(Self(call.args(["--ignore-submodules=none"]).start()?)))

@@ -1,4 +1,4 @@
-//! From "which change" to the change itself, with what to tell the user about it.
+//! Collects the selected change from a repository, with a description and notes for the user.
 
 mod diff;
 mod edited;
@@ -18,14 +18,15 @@ use crate::git::RunningGit;
 use crate::repository::{Refs, TargetBranch, TrunkHistory, short, unknown_commit};
 use crate::{Change, Contents, Repository, Revision, Side, Snapshot, Source};
 
-/// The most of one commit that is read.
+/// The maximum number of bytes that are read of a commit object.
 const MAX_COMMIT_BYTES: usize = 1 << 20;
 
 /// Which change to collect from a repository.
 #[derive(Debug, Clone, Default)]
 pub struct SourceChoice {
     pub source: Source,
-    /// Counts under [`Source::Auto`]. All zeros, which CI gives for a new branch, means none.
+    /// The commit to compare with, used only with [`Source::Auto`]. An id of all zeros, which CI
+    /// systems give for a new branch, is ignored.
     pub base_sha: Option<String>,
     pub target_branch: Option<String>,
 }
@@ -34,11 +35,11 @@ pub struct SourceChoice {
 #[derive(Debug, Clone)]
 pub struct Collected {
     pub change: Change,
-    /// Never [`Source::Auto`].
+    /// The source that was used. It is never [`Source::Auto`], which has been resolved by now.
     pub source: Source,
-    /// What is reviewed, to follow "reviewing": "the staged changes".
+    /// A phrase that completes "reviewing …", such as "the staged changes".
     pub description: String,
-    /// What is not, and anything else that the user should know.
+    /// Notes for the user, such as which work is left out.
     pub notes: Vec<String>,
     /// Whether the checkout has uncommitted work that the change leaves out. A note names it.
     pub leaves_out_work: bool,
@@ -146,11 +147,12 @@ impl Collected {
     }
 }
 
-/// One call of [`Repository::collect`].
+/// The state of one call to [`Repository::collect`].
 struct Collector<'a> {
     repository: &'a Repository,
     refs: Refs,
-    /// Runs beside the diff, to say which uncommitted work is left out.
+    /// The `git status` that runs in parallel with the diff, to find uncommitted work that is left
+    /// out.
     status: Option<PendingStatus>,
 }
 
@@ -209,7 +211,8 @@ impl Collector<'_> {
             self.status = PendingStatus::ask(self.repository)?;
             (Revision::Commit(head.to_owned()), format!("{branch} against `{name}`"))
         };
-        // With one tip and the whole history at hand, git finds the same base beside the listing.
+        // If the target has one tip and the clone is not shallow, git can find the merge base
+        // itself. Start the diff now, in parallel with listing the commits.
         let tip = target.tips.first().filter(|tip| target.tips.iter().all(|other| other == *tip));
         let tip = tip.filter(|_| source == Source::Branch && !self.repository.is_shallow());
         let asked = tip.map(|tip| diff::ask_since_fork(self.repository, tip, head)).transpose()?;
@@ -254,7 +257,7 @@ impl Collector<'_> {
         Ok(Collected { commits: message.into_iter().collect(), ..collected })
     }
 
-    /// The sources that involve no history.
+    /// Collects staged, unstaged or uncommitted changes, which need no commit history.
     fn local(&mut self, source: Source) -> Result<Collected> {
         let head = self.refs.head.clone().map_or(Revision::Empty, Revision::Commit);
         let (before, after) = match source {

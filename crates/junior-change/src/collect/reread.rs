@@ -1,6 +1,6 @@
-//! Reading again, as whole files, those whose diff git could not show as the text that they are.
+//! Rebuilds a file's diff from its full contents when git's diff is not readable text.
 //!
-//! These are the files that git calls binary, text that is not UTF-8, and notebooks.
+//! This applies to files that git calls binary, text that is not UTF-8, and notebooks.
 
 use junior_base::Result;
 use junior_base::text::decode_verbatim;
@@ -12,15 +12,15 @@ use crate::{FileDiff, FileKind, Snapshot, Status, line_diff};
 
 /// One side of a changed file.
 enum FileVersion {
-    /// The file is added or deleted.
+    /// The file does not exist on this side, or this side does not need to be read.
     Absent,
     Text(Vec<u8>),
-    /// With the reason why it must not be skipped as data, if there is one.
+    /// Binary data. Holds a reason if the file may be code, and so must not be skipped as data.
     Binary(Option<&'static str>),
     TooLarge,
 }
 
-/// Whether git's diff of this file is not what a reviewer should read.
+/// Whether this file's diff must be rebuilt by [`reread`].
 pub(super) fn is_needed(file: &FileDiff) -> bool {
     let is_notebook = [&file.path, file.path_before()].into_iter().any(notebook::is_notebook);
     let is_shown_right =
@@ -32,8 +32,8 @@ pub(super) fn is_needed(file: &FileDiff) -> bool {
     }
 }
 
-/// Replaces the kind and hunks of `file` by what its content gives. Returns why it cannot be read,
-/// if that is so and it is not plain binary data.
+/// Recomputes the kind and hunks of `file` from its contents in both snapshots. Returns a reason if
+/// the file must be reported as unreadable. Ordinary binary data is only marked as binary.
 pub(super) fn reread(
     file: &mut FileDiff,
     before: &Snapshot,
@@ -71,7 +71,7 @@ pub(super) fn reread(
 /// Fills in the hunks. Returns `false` if a side is too large for that.
 fn compare(file: &mut FileDiff, old: &[u8], new: &[u8], is_on_disk: bool) -> bool {
     let (old, mut new) = (decode_verbatim(old), decode_verbatim(new));
-    // A checkout may have CRLF where git stores LF, and that is no edit.
+    // A checkout may have CRLF where git stores LF. Do not show that as an edit.
     if is_on_disk && !old.is_empty() && !old.contains("\r\n") && new.contains("\r\n") {
         new = new.replace("\r\n", "\n").into();
     }
@@ -103,7 +103,8 @@ impl FileVersion {
         })
     }
 
-    /// A side that is not text counts as empty, so that all of the other side is shown.
+    /// The text's bytes. A side that is not text counts as empty, so all of the other side is
+    /// shown.
     fn bytes(&self) -> &[u8] {
         if let Self::Text(bytes) = self { bytes } else { &[] }
     }

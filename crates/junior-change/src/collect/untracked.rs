@@ -9,7 +9,8 @@ use crate::parse::write_header;
 use crate::snapshot::{DiskFile, DiskLocator};
 use crate::{FileDiff, FileKind, Hunk, NewLine, OldLine, Repository, Snapshot, Status, path_bytes};
 
-/// A larger file is likely data, and not worth hashing to see whether it was moved.
+/// The largest untracked file that is checked for being a rename. A larger one is probably data,
+/// and not worth hashing.
 const LARGE_BYTES: u64 = 4 << 20;
 
 /// The untracked files, each with its name as git prints it.
@@ -34,8 +35,9 @@ impl Untracked {
         Ok(Self(files))
     }
 
-    /// Enters the files in a copy of the index, whereupon git shows them itself. No object is
-    /// written: an entry with no time stamp is read from the working tree, whatever its id.
+    /// Moves the files of at most `LARGE_BYTES` from this list into a temporary copy of the index,
+    /// so that git includes them in its diff. No object is written: git reads an index entry that
+    /// has no time stamp from the working tree, whatever its id.
     pub(super) fn move_into_overlay(
         &mut self,
         repository: &Repository,
@@ -55,7 +57,8 @@ impl Untracked {
         Ok(Some(overlay))
     }
 
-    /// Each file as an addition. `size` is that of the diff so far, and `tree` the working tree.
+    /// Returns a diff that adds each file. `size` is the size of the diff so far, which counts
+    /// towards the limit, and `tree` is the working tree.
     pub(super) fn into_diffs(
         self,
         mut size: usize,
@@ -84,7 +87,8 @@ impl Untracked {
     }
 }
 
-/// With no `text` the file is marked binary, as git would do, and is read again later.
+/// Builds the diff that adds one file. If `text` is `None`, the file is marked as binary, which
+/// makes the caller read it again in full.
 fn addition(path: String, file: &DiskFile, text: Option<&str>) -> FileDiff {
     let mut diff = FileDiff::new(path, Status::Added);
     diff.kind = match text {

@@ -7,7 +7,8 @@ use crate::parse::write_header;
 use crate::{Change, FileDiff, MAX_DIFF_BYTES, Snapshot, Status, UnreadableFile};
 
 impl Snapshot {
-    /// A change that adds these files. One that `is_wanted` refuses is listed, and is not read.
+    /// Returns a change that adds these files. A file for which `is_wanted` returns false is listed
+    /// without its content.
     pub fn as_added(
         &self,
         paths: impl IntoIterator<Item = String>,
@@ -41,7 +42,8 @@ impl Snapshot {
         Ok(change)
     }
 
-    /// Whether there is such a file. Outside a repository, this lists no folder.
+    /// Whether the snapshot has this file. Outside a repository, the check does not list any
+    /// folder.
     pub fn has_file(&self, path: &str) -> Result<bool> {
         Ok(self.start(path, 0)?.is_some())
     }

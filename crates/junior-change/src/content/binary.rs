@@ -5,7 +5,7 @@
 
 use junior_base::text::decode_verbatim;
 
-/// How much of a file is looked at; git looks at the same.
+/// How many bytes at the start of a file are examined. Git examines the same number.
 pub(crate) const SNIFFED_BYTES: usize = 8000;
 
 const SOURCE_EXTENSIONS: &str = "asm asp aspx bas bash bat c cc cfg cjs clj cmake cmd conf cpp cs \
@@ -24,17 +24,19 @@ pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     }
     let text = decode_verbatim(start);
     let unprintable = text.chars().filter(|&c| is_unprintable(c)).count();
-    // Data is hardly ever valid UTF-8, so such a file gets the benefit of the doubt. The sample may
-    // end inside a character. One byte in nine of compressed data is a control character.
+    // Binary data is rarely valid UTF-8, so valid UTF-8 may have more unprintable characters before
+    // it counts as binary. (In compressed data, one byte in nine is a control character.) The
+    // sample may end in the middle of a character.
     let is_utf8 = std::str::from_utf8(start).err().is_none_or(|it| it.error_len().is_none());
     let one_in = if is_utf8 { 3 } else { 50 };
     unprintable * one_in > text.chars().count()
 }
 
-/// Why a binary file may be code all the same, so that a review must not skip it and approve.
+/// Returns a reason if a binary file may be code. A review must report such a file as unread,
+/// rather than skip it and approve.
 pub(crate) fn why_not_skipped(path: &str, start: &[u8]) -> Option<&'static str> {
     let is_source = is_source_name(path) || start.starts_with(b"#!");
-    // Letters with a NUL after each, as in UTF-16 that does not say so at its start.
+    // Detect letters that alternate with NUL bytes, as in UTF-16 without a byte order mark.
     let is_spaced_out = start.contains(&b'\n')
         && !start.windows(2).any(|pair| pair == [0, 0])
         && !start.iter().any(|&byte| byte != 0 && byte.is_ascii() && is_unprintable(byte.into()));

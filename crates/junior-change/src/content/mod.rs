@@ -1,4 +1,4 @@
-//! What a file holds, and the text that stands for it in a review.
+//! Converts a file's bytes to the text that a review shows.
 //!
 //! Line N of that text is always line N of the file, so a finding's line needs no translation.
 
@@ -18,18 +18,19 @@ pub(crate) fn text<'a>(path: &str, bytes: &'a [u8]) -> Cow<'a, str> {
     notebook::cells(path, &text).map_or(text, |cells| notebook::aligned(&cells).into())
 }
 
-/// Whether a piece of a diff or file can be shown as it is, because decoding would not change it.
-/// U+FEFF is dropped by decoding, and U+FFFD stands in a diff for bytes that were not UTF-8.
+/// Whether part of a diff or file can be shown without decoding the file again. That is so if it
+/// has no NUL, no U+FEFF (which decoding drops) and no U+FFFD (which marks bytes that were not
+/// UTF-8).
 pub(crate) fn needs_no_decoding(text: &str) -> bool {
     let bytes = text.as_bytes();
     !memchr::memchr2_iter(0, 0xEF, bytes)
         .any(|at| text[at..].starts_with(['\0', '\u{feff}', '\u{fffd}']))
 }
 
-/// The text to write over `lines` of a file so that they read as `replacement`.
+/// Returns the text to write over `lines` of a file so that they read as `replacement`.
 ///
-/// Forges and editors write a replacement as UTF-8. So there is none where the file stores those
-/// lines in another form, or where UTF-8 would be mixed into another encoding.
+/// Forges and editors write a replacement as UTF-8. This therefore returns `None` if the file
+/// stores those lines in another form, or if the write would mix UTF-8 into another encoding.
 pub(crate) fn storable_replacement(
     path: &str,
     bytes: &[u8],
@@ -44,7 +45,7 @@ pub(crate) fn storable_replacement(
     let stored = bytes.split_inclusive(|&byte| byte == b'\n').skip(above).take(count);
     let stored = String::from_utf8(stored.flatten().copied().collect()).ok()?;
     let shown: String = text(path, bytes).split_inclusive('\n').skip(above).take(count).collect();
-    // What decoding drops from the start of the file must stay there.
+    // Keep any byte order mark, which decoding dropped from the start of the file.
     let dropped = stored.strip_suffix(&shown)?;
     Some(format!("{dropped}{}", replacement.strip_prefix(dropped).unwrap_or(replacement)))
 }

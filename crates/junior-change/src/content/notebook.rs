@@ -12,7 +12,8 @@ struct Notebook<'a> {
 #[derive(Deserialize)]
 struct Cell<'a> {
     cell_type: String,
-    /// One string or a list of them. It is left unparsed so that its place in the file is known.
+    /// The cell's source: a string or a list of strings. It is left unparsed so that its offset in
+    /// the file is known.
     #[serde(borrow)]
     source: &'a RawValue,
 }
@@ -24,8 +25,9 @@ pub(crate) fn is_notebook(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("ipynb"))
 }
 
-/// The cells' lines in order, each cell under a line such as `# %% [code]`. Where one line of the
-/// file holds several, they are joined by a written `\n`. `None` if the file is not a notebook.
+/// Returns the source lines of all cells in order, each cell under a heading such as `# %% [code]`.
+/// Source lines that share one line of the file are joined by the two characters `\n`. Returns
+/// `None` if the file is not a notebook.
 pub(crate) fn cells(path: &str, json: &str) -> Option<Vec<CellLine>> {
     if !is_notebook(path) {
         return None;
@@ -53,7 +55,8 @@ pub(crate) fn cells(path: &str, json: &str) -> Option<Vec<CellLine>> {
     Some(lines)
 }
 
-/// The cells as one text, with an empty line for each other line of the file.
+/// Joins the cells' lines into one text, padded with empty lines so that each keeps its line number
+/// in the file.
 pub(super) fn aligned(lines: &[CellLine]) -> String {
     let (mut text, mut next) = (String::new(), 1);
     for (number, line) in lines {

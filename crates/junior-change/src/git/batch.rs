@@ -1,4 +1,4 @@
-//! Objects read through one `git cat-file --batch`.
+//! Reads git objects through one long-running `git cat-file --batch` process.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{ChildStdin, ChildStdout};
@@ -9,7 +9,7 @@ use junior_base::Result;
 use super::Git;
 use super::process::GitProcess;
 
-/// Content arrives in pieces, so that a huge file need never be in memory.
+/// The size of the chunks in which content is read, so that a huge file is never in memory whole.
 const PIECE_BYTES: usize = 64 << 10;
 const QUEUED_PIECES: usize = 128;
 
@@ -52,12 +52,13 @@ impl ObjectReader {
 
     pub(crate) fn ask(&mut self, name: &str) {
         if let Some(stdin) = &mut self.stdin {
-            // If git is gone, waiting for the reply says why.
+            // Ignore a failed write. If git has exited, reading the reply reports the cause.
             let _ = stdin.write_all(format!("{name}\n").as_bytes());
         }
     }
 
-    /// The next reply, whose content must be taken before another; `None` for no such object.
+    /// Reads the header of the next reply, or `None` if the object does not exist. The caller must
+    /// read the object's content before calling this again.
     pub(crate) fn next(&mut self) -> Result<Option<GitObject>> {
         Ok(parse_reply(&self.receive()?))
     }
@@ -96,7 +97,8 @@ impl ObjectReader {
     }
 }
 
-/// Sends on each reply's first line, then its content. The thread lets a wait be cancelled.
+/// Forwards each reply's header line and then its content to `sender`. This runs on its own thread,
+/// so that the receiver's wait can be cancelled.
 fn relay(stdout: ChildStdout, sender: &SyncSender<Vec<u8>>) -> io::Result<()> {
     let mut stdout = BufReader::with_capacity(PIECE_BYTES, stdout);
     let send = |bytes| sender.send(bytes).map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe));
@@ -118,7 +120,8 @@ fn relay(stdout: ChildStdout, sender: &SyncSender<Vec<u8>>) -> io::Result<()> {
     }
 }
 
-/// `ID TYPE SIZE`; any other line repeats the name with `missing` or the like after it.
+/// Parses a header of the form `ID TYPE SIZE`. Returns `None` for any other line, such as
+/// `NAME missing`.
 fn parse_reply(line: &[u8]) -> Option<GitObject> {
     let mut words = std::str::from_utf8(line).ok()?.split_ascii_whitespace().rev();
     let (size, kind, id) = (words.next()?.parse().ok()?, words.next()?, words.next()?);

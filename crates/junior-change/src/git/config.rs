@@ -1,4 +1,4 @@
-//! The little that we need to know of the user's git configuration.
+//! Reads the parts of the user's git configuration that junior needs.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -8,7 +8,7 @@ use junior_base::Result;
 use super::{Git, RunningGit};
 use crate::path_bytes;
 
-/// What git looks for as a hunk's heading when no driver says otherwise.
+/// Git's default pattern for the line that it shows as a hunk's heading.
 const DEFAULT_HEADING: &str = "^[A-Za-z_$].*";
 
 /// The settings that `git config --list` prints, in order.

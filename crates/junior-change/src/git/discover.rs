@@ -23,7 +23,7 @@ pub(crate) struct RepositoryLayout {
     pub(crate) root: PathBuf,
     pub(crate) is_bare: bool,
     pub(crate) git_dir: PathBuf,
-    /// What linked worktrees share.
+    /// The git directory that linked worktrees share.
     pub(crate) common_dir: PathBuf,
     pub(crate) index: PathBuf,
     pub(crate) is_sha256: bool,
@@ -34,7 +34,8 @@ pub(crate) struct DiscoveredRepository {
     pub(crate) git: Git,
     pub(crate) layout: RepositoryLayout,
     pub(crate) config: GitConfig,
-    /// The command that was asked for `beside` the search.
+    /// The extra command that the caller passed as `beside`, which runs in parallel with the
+    /// search.
     pub(crate) beside: Option<RunningGit>,
 }
 
@@ -53,7 +54,8 @@ pub(crate) fn discover(
         return if is_needed { Err(not_installed()) } else { Ok(None) };
     };
     let git = Git::new(program, folder, env, cancel);
-    // With `GIT_DIR` alone, as in a hook, git takes any folder for the top of that repository.
+    // When only `GIT_DIR` is set, as in a hook, git treats the current folder as the top of the
+    // working tree. So search without that variable first.
     let is_hook = env.get("GIT_DIR").is_some() && env.get("GIT_WORK_TREE").is_none();
     if is_hook {
         let unbound = Git { env: git.env.clone().without(|it| it == "GIT_DIR"), ..git.clone() };
@@ -99,7 +101,8 @@ fn git_for_bare(folder: &Path, env: &Environment, cancel: &Cancel) -> Result<Git
 
 fn locate(mut git: Git, beside: Option<&[&str]>) -> Result<Option<DiscoveredRepository>> {
     let question = ["rev-parse", "--show-object-format", "--path-format=absolute", "--git-dir"];
-    // The last fails in a bare repository, after the others are answered.
+    // `--show-toplevel` comes last because it fails in a bare repository. Git has printed the other
+    // answers by then.
     let places = git.call(&question).args(["--git-common-dir", "--show-toplevel"]).start()?;
     let config = GitConfig::ask(&git)?;
     let beside = beside.map(|args| git.call(args).start()).transpose()?;
@@ -142,8 +145,8 @@ fn locate(mut git: Git, beside: Option<&[&str]>) -> Result<Option<DiscoveredRepo
     }))
 }
 
-/// `git commit` gives its hooks the index that it is about to commit, unless that is another
-/// repository's.
+/// Returns the path of the index. In a hook, `GIT_INDEX_FILE` names the index that is about to be
+/// committed. That variable is ignored if it points into another repository.
 fn index_of(env: &Environment, root: &Path, git_dir: &Path) -> PathBuf {
     let is_foreign = |index: &PathBuf| {
         index.parent().is_some_and(|folder| {

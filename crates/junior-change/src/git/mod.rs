@@ -1,4 +1,4 @@
-//! The `git` program, set up to print the same for every user and to run no hook.
+//! Runs the `git` program, configured to give the same output for every user and to run no hooks.
 
 mod batch;
 mod config;
@@ -19,7 +19,8 @@ pub(crate) use self::discover::{
 pub(crate) use self::process::{GitCommand, RunningGit};
 pub use self::remote::Remote;
 
-/// Settings that plumbing commands still read.
+/// Settings that affect even git's plumbing commands. Every command overrides them with these
+/// values.
 const PINNED: [&str; 11] = [
     "attr.tree=",
     "core.abbrev=7",
@@ -34,11 +35,13 @@ const PINNED: [&str; 11] = [
     "maintenance.auto=false",
 ];
 
-/// For `ls-files --others`. The folder of records ignores itself, but not yet while another run is
-/// making it, and not where Junior made it.
+/// An option that keeps junior's records out of `ls-files --others`. Their folder has its own
+/// `.gitignore`, but that is missing while another run is creating the folder, or if the Python
+/// Junior created it.
 pub(crate) const NO_RECORDS: &str = "--exclude=**/.junior/output/";
 
-/// Beginnings of the variables that change what git prints, or where.
+/// Prefixes of the environment variables that change git's output or redirect it. These variables
+/// are removed.
 const DISTURBING: [&str; 10] = [
     "GIT_ATTR_SOURCE",
     "GIT_DIFF_",
@@ -84,13 +87,14 @@ impl Git {
         }
     }
 
-    /// `args` starts with the subcommand.
+    /// Prepares a git command. `args` starts with the subcommand.
     pub(crate) fn call(&self, args: &[&str]) -> GitCommand {
         self.call_with(&[], args)
     }
 
-    /// As [`Self::call`], with further settings. Their values travel in the environment, where
-    /// other users cannot read a credential, and where a key may hold `=`.
+    /// Like [`Self::call`], with extra git settings. Their values are passed in environment
+    /// variables through `--config-env`, because other users cannot read a credential there, and
+    /// because `-c` does not allow `=` in a key.
     pub(crate) fn call_with(&self, settings: &[(String, String)], args: &[&str]) -> GitCommand {
         let mut command = self.env.command(&self.program);
         command.current_dir(&self.folder);
@@ -117,12 +121,14 @@ impl Git {
         self
     }
 
-    /// Git that finds a file's filter wherever the user has named it.
+    /// Also reads the user's and the system's attributes files, which may assign a filter to a
+    /// file.
     pub(crate) fn with_all_attributes(self) -> Self {
         Self { reads_all_attributes: true, ..self }
     }
 
-    /// Git with no work tree and no index, where no `.gitattributes` can be found.
+    /// Returns a `Git` that sees no working tree and no index, and so reads no `.gitattributes`
+    /// file.
     pub(crate) fn without_attributes(&self, layout: &RepositoryLayout) -> Self {
         Self { folder: layout.git_dir.clone(), ..self.clone() }
             .with_variable("GIT_WORK_TREE", &layout.git_dir)

@@ -1,4 +1,4 @@
-//! One git process: started now, awaited later, and never left running.
+//! Starts git processes and collects their output. A process is killed when its handle is dropped.
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
@@ -12,7 +12,8 @@ use crate::limits::{MAX_DIFF_BYTES, diff_too_large};
 
 const KEPT_STDERR_BYTES: u64 = 16 << 10;
 const PIPE_BYTES: usize = 64 << 10;
-/// Elsewhere a pipe may hold too little for a pause to pay.
+/// How long `read_in_batches` lets output build up in the pipe. It pauses only on Linux, because
+/// pipes on other systems may be too small for a pause to help.
 const GATHERING: Duration = Duration::from_micros(if cfg!(target_os = "linux") { 400 } else { 0 });
 
 /// A git command that is set up and not yet started.
@@ -38,7 +39,7 @@ impl GitCommand {
         self
     }
 
-    /// What the command printed, if it succeeded.
+    /// Runs the command and returns its stdout. Fails unless it exits with 0.
     pub(crate) fn run(self) -> Result<Vec<u8>> {
         self.start()?.output()
     }
@@ -47,7 +48,7 @@ impl GitCommand {
         let input = self.input.take();
         let (process, mut stdin, stdout) = self.spawn()?;
         if let Some(input) = input {
-            // If git stops reading, its status says why.
+            // Ignore a failed write. If git stops reading, its exit status reports the cause.
             std::thread::spawn(move || stdin.write_all(&input).is_ok());
         }
         let stdout = in_background(move || read_in_batches(stdout.take(MAX_DIFF_BYTES as u64 + 1)));
@@ -75,8 +76,8 @@ impl GitCommand {
     }
 }
 
-/// Git writes a diff file by file. Waking a reader for each costs it half as much again as the diff
-/// does, so a long output is left to gather in the pipe for a moment.
+/// Reads all of `stream`, pausing briefly between small reads once the output is long. Git writes a
+/// diff one file at a time, and waking the reader after each write makes git about 50% slower.
 fn read_in_batches(mut stream: impl Read) -> io::Result<Vec<u8>> {
     let (mut output, mut batch) = (Vec::new(), vec![0; PIPE_BYTES]);
     loop {
@@ -106,11 +107,11 @@ pub(crate) struct RunningGit {
     stdout: Receiver<io::Result<Vec<u8>>>,
 }
 
-/// How a command ended, well or not.
+/// The output and exit status of a finished command, whether or not it succeeded.
 pub(crate) struct GitOutput {
     pub(crate) stdout: Vec<u8>,
     pub(crate) stderr: String,
-    /// `None` after a signal.
+    /// The exit status, or `None` if a signal killed the process.
     pub(crate) status: Option<i32>,
     name: String,
 }
@@ -120,7 +121,8 @@ impl RunningGit {
         self.wait()?.success()
     }
 
-    /// For commands that exit with 1 to say "no".
+    /// Returns stdout, or `None` if the exit status is 1. Use it for commands that exit with 1 to
+    /// mean "no".
     pub(crate) fn answer(self) -> Result<Option<Vec<u8>>> {
         let ended = self.wait()?;
         if ended.status == Some(1) { Ok(None) } else { ended.success().map(Some) }
@@ -181,9 +183,10 @@ impl GitProcess {
     /// Waits for a process that has closed its output.
     pub(super) fn end(&mut self) -> Result<GitOutput> {
         let status = self.child.wait().map_err(|cause| self.lost(&cause))?.code();
-        // Ctrl-C reaches git too, and its death is then no failure of its own.
+        // Ctrl-C kills git too. Report that as a cancellation, not as a git failure.
         self.cancel.check()?;
-        // A helper that outlives git, such as a shared ssh connection, keeps stderr open.
+        // Limit the wait for stderr. A helper that outlives git, such as a shared ssh connection,
+        // keeps it open.
         let patience = Duration::from_secs(if status == Some(0) { 0 } else { 5 });
         let stderr = self.stderr.recv_timeout(patience).unwrap_or_default();
         Ok(GitOutput { stdout: Vec::new(), stderr, status, name: self.name.clone() })

@@ -1,4 +1,5 @@
-//! Talking to a remote. Only objects arrive: no ref, not even `FETCH_HEAD`, is written.
+//! Lists and fetches from a remote. A fetch stores only objects and writes no ref, not even
+//! `FETCH_HEAD`.
 
 use junior_base::{Result, Secret};
 
@@ -36,7 +37,8 @@ impl Git {
         Ok(pairs.map(|(target, name)| (target.to_owned(), name.to_owned())).collect())
     }
 
-    /// `depth` is one of `git fetch`'s options for shallow clones.
+    /// Fetches the refs or commits in `wants`. `depth` is an option for shallow clones, such as
+    /// `--depth=1`.
     pub(crate) fn fetch(&self, remote: &Remote, depth: Option<&str>, wants: &[&str]) -> Result<()> {
         let args = ["fetch", "--quiet", "--refmap=", "--no-write-fetch-head", "--no-tags"];
         self.call_remote(remote, &args)
@@ -63,7 +65,8 @@ impl Git {
         if let Some(authorization) = &remote.authorization {
             let key = |name: &str| format!("http.{}.{name}", remote.location);
             settings.extend([
-                // An empty value drops the header that a CI checkout left; two would be refused.
+                // An empty value clears any header that a CI checkout configured. The server would
+                // refuse two `Authorization` headers.
                 (key("extraHeader"), String::new()),
                 (key("extraHeader"), format!("Authorization: {}", authorization.expose())),
                 (key("followRedirects"), "false".to_owned()),

@@ -1,11 +1,11 @@
-//! A diff's bytes as text. A diff is not one file: each file in it has an encoding of its own.
+//! Decodes a diff's bytes to text. Each file in a diff may have a different encoding.
 
 use junior_base::text::decode_verbatim;
 
 use crate::content::needs_no_decoding;
 use crate::path_bytes;
 
-/// Input that may be a diff, as text. Anything else is decoded whole, as one file.
+/// Decodes piped input. A diff is decoded file by file, and any other input as a single file.
 pub fn decode_input(bytes: Vec<u8>) -> String {
     let starts: Vec<usize> = file_starts(&bytes).collect();
     if starts.is_empty() {
@@ -27,8 +27,8 @@ pub fn decode_input(bytes: Vec<u8>) -> String {
     text
 }
 
-/// What our own call to git printed. Content that is not UTF-8 becomes U+FFFD, which marks its
-/// file to be read again whole.
+/// Decodes the output of a diff command that junior ran. A content line that is not UTF-8 becomes
+/// U+FFFD, which causes its file to be read again in full.
 pub(super) fn decode_git_output(output: Vec<u8>) -> String {
     String::from_utf8(output).unwrap_or_else(|error| {
         let mut text = String::with_capacity(error.as_bytes().len());
@@ -59,7 +59,8 @@ fn file_starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Decodes each side of one file by itself, since a change may convert the file.
+/// Decodes one file's hunks and appends them to `text`. The old and new sides are decoded
+/// separately, because the change may convert the file to another encoding.
 fn push_hunks(text: &mut String, hunks: &[u8]) {
     const OLD: usize = 0;
     const NEW: usize = 1;
@@ -84,6 +85,6 @@ fn push_hunks(text: &mut String, hunks: &[u8]) {
         let content = places.iter().fold("", |_, &place| sides[place].next().unwrap_or_default());
         text.extend([marker, content, if content.ends_with('\n') { "" } else { "\n" }]);
     }
-    // UTF-16 can give more lines than its bytes seemed to hold, and none may be lost.
+    // Decoding UTF-16 can give more lines than splitting the bytes did. Keep the extra ones.
     text.extend(sides[NEW].by_ref().flat_map(|line| ["+", line]));
 }

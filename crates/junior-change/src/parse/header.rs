@@ -43,7 +43,7 @@ pub(super) fn opens_plain(mut cursor: LineCursor) -> bool {
     cursor.take("--- ").is_some() && cursor.take("+++ ").is_some() && cursor.starts_with("@@")
 }
 
-/// What a header's lines have said so far.
+/// The fields that have been parsed from a header so far.
 #[derive(Default)]
 struct HeaderFields {
     name: Option<String>,
@@ -106,12 +106,13 @@ impl HeaderFields {
         Some(())
     }
 
-    /// Fills in what no earlier line said.
+    /// Sets the status and name from the old and new file names, unless an earlier line set them.
     fn take_sides(&mut self, old: &str, new: &str) {
         let bare = |name: &str, prefix| name.strip_prefix(prefix).unwrap_or(name).to_owned();
         let label =
             |side: &str| names::unquote(side.split('\t').next().unwrap_or(side)).into_owned();
-        // A side that does not exist may still have a name, which shows the prefixes.
+        // A side that does not exist may still be named. Comparing both names reveals their
+        // prefixes.
         let shared = names::common(&label(old), &label(new)).map(str::to_owned);
         let (status, name) = match (names::side_name(old), names::side_name(new)) {
             (None, None) => return,
@@ -141,8 +142,9 @@ fn skip_binary_patch(cursor: &mut LineCursor) {
     }
 }
 
-/// Rewrites the headers under which hunks would go unreviewed, or would read differently a second
-/// time, as a saved context does.
+/// Rewrites two kinds of header: one that marks a file with hunks as binary, which would leave the
+/// hunks unreviewed, and one that would be parsed differently when the diff is read back from a
+/// saved context.
 pub(super) fn mend(files: &mut [FileDiff]) {
     let is_plain = |file: &FileDiff| !file.header.starts_with("diff ");
     let ends_like_a_header = |hunk: &Hunk| {

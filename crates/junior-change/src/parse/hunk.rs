@@ -1,4 +1,5 @@
-//! Reading one hunk: by its counts where they are right, else by its lines.
+//! Parses one hunk. It trusts the line counts in the `@@` line if they are right, and otherwise
+//! recounts the lines.
 
 use super::cursor::LineCursor;
 use super::{header, starts_message};
@@ -21,7 +22,8 @@ pub(super) enum HunkEnd {
 pub(super) fn read(cursor: &mut LineCursor, file: &mut FileDiff) -> HunkEnd {
     let start = *cursor;
     let Some(claim) = cursor.next().and_then(HunkHeader::parse) else { return HunkEnd::Malformed };
-    // Under a `diff` line the next file announces itself; otherwise `---` and `+++` may open it.
+    // In a diff with `diff` lines, one of those starts the next file. In a plain diff, `---` and
+    // `+++` lines may start it.
     let is_plain = !file.header.starts_with("diff ");
     if claim.parents == 1
         && let Some((end, counts)) = follow_counts(*cursor, &claim, is_plain)
@@ -61,7 +63,8 @@ pub(super) fn read(cursor: &mut LineCursor, file: &mut FileDiff) -> HunkEnd {
 struct HunkHeader<'a> {
     old: LineSpan,
     new: LineSpan,
-    /// More than one in a merge's combined diff, of which the first is read.
+    /// The number of parent commits. A merge's combined diff has several, and only the changes
+    /// against the first are read.
     parents: usize,
     heading: &'a str,
 }
@@ -79,7 +82,7 @@ impl LineSpan {
         Some(Self { start: start.parse().ok()?, len: len.parse().ok()? })
     }
 
-    /// An empty span is named by the line before it.
+    /// The number of the span's first line. For an empty span, `start` is the line before it.
     pub(super) fn first_line(self) -> u32 {
         self.start.saturating_add(u32::from(self.len == 0)).max(1)
     }
@@ -124,7 +127,7 @@ impl LineCounts {
     }
 }
 
-/// The end of the hunk, if its lines are exactly as many as it claims.
+/// Returns the end of the hunk and its line counts, if they match its `@@` line exactly.
 fn follow_counts<'a>(
     mut cursor: LineCursor<'a>,
     claim: &HunkHeader,
@@ -172,7 +175,8 @@ fn is_at_boundary(mut cursor: LineCursor) -> bool {
     }
     match cursor.next() {
         None => true,
-        // A mail's signature, unless it is a removed line that holds a dash.
+        // This starts an email signature, unless diff lines follow. Then it is a removed line whose
+        // text is a dash.
         Some("-- " | "--") => {
             cursor.next().is_none_or(|line| !line.starts_with([' ', '+', '-', '@', '\\']))
         }
@@ -180,7 +184,8 @@ fn is_at_boundary(mut cursor: LineCursor) -> bool {
     }
 }
 
-/// Takes every line up to the last changed one before a boundary, and the context after it.
+/// Reads a hunk without trusting its counts: every line up to the last changed line before a
+/// boundary, and the context lines that follow it.
 fn recount(cursor: &mut LineCursor, parents: usize, builder: &mut HunkBuilder) {
     let (mut ahead, mut end, mut is_adjacent) = (*cursor, cursor.lines_read(), true);
     while !is_at_boundary(ahead) {
@@ -197,7 +202,8 @@ fn recount(cursor: &mut LineCursor, parents: usize, builder: &mut HunkBuilder) {
         let width = line.bytes().take(parents).take_while(|byte| b" +-".contains(byte)).count();
         match line.split_at(width) {
             ("", note) if note.starts_with('\\') => builder.push(b'\\', &note[1..]),
-            // Removed from another parent: in neither the first parent nor the result.
+            // Skip a line that was removed from another parent. It is in neither the first parent
+            // nor the result.
             (markers, _) if !markers.starts_with('-') && markers.contains('-') => {}
             (markers, text) => builder.push(markers.bytes().next().unwrap_or(b' '), text),
         }

@@ -21,10 +21,12 @@ use crate::content::is_source_name;
 use crate::unreadable::shows_submodule;
 use crate::{Change, FileDiff, FileKind, SharedText, Status, UnreadableFile};
 
-/// Input with more files is read as text, because each file costs memory however small it is.
+/// The maximum number of files in a piped diff. Input with more is reviewed as plain text, because
+/// each file costs memory however small it is.
 const MAX_PIPED_FILES: usize = 200_000;
 
-/// Piped or pasted input, divided so that every part of it reaches the model or is named.
+/// Piped or pasted input, split into a diff, commit messages and other text. Every part is either
+/// sent to the model or listed as unreadable.
 #[derive(Debug, Clone, Default)]
 pub struct ParsedInput {
     pub change: Change,
@@ -32,15 +34,16 @@ pub struct ParsedInput {
     pub commits: Vec<String>,
     /// Other words around the diff, such as "Please look at this".
     pub remarks: String,
-    /// Whether the input must be reviewed whole, as text. It is then no unified diff, or holds code
-    /// beside one, and `change` lists only the paths that it names without their content.
+    /// Whether the input must be reviewed as plain text, because it is not a unified diff or has
+    /// code outside the diff. `change` then has no files, only the unreadable paths that the input
+    /// names.
     pub is_text: bool,
 }
 
-/// Reads a diff from `git diff`, `git show`, `git format-patch`, `diff -u` and the like.
+/// Parses a diff from `git diff`, `git show`, `git format-patch`, `diff -u` and similar commands.
 ///
-/// Line endings, colours and miscounted hunks are forgiven, and several patches to one file become
-/// one. A file that is cut short, or is named without its content, is listed as unreadable.
+/// It tolerates CRLF, colour codes and wrong hunk counts, and combines several patches to one file.
+/// A file that is cut short, or is named without its content, is listed as unreadable.
 pub fn parse_input(text: String) -> ParsedInput {
     let text = SharedText::from(tidy(text));
     let DiffScan { mut files, commit_starts, diff_lines, cut_short, around, is_malformed } =
@@ -70,7 +73,7 @@ pub fn parse_input(text: String) -> ParsedInput {
     ParsedInput { change, commits: around.commits, remarks: around.remarks, is_text: false }
 }
 
-/// The change alone that [`parse_input`] finds; `None` if the input must be read as text.
+/// Like [`parse_input`], but returns only the change, or `None` if the input must be read as text.
 pub fn parse_diff(text: String) -> Option<Change> {
     let input = parse_input(text);
     (!input.is_text).then_some(input.change)
@@ -81,7 +84,7 @@ pub fn parse_diff_bytes(bytes: Vec<u8>) -> Option<Change> {
     parse_diff(decode_input(bytes))
 }
 
-/// Reads what our own call to git printed, which needs no tidying and may be empty.
+/// Parses the output of a diff command that junior ran. It needs no clean-up and may be empty.
 pub(crate) fn parse_git_output(output: Vec<u8>) -> Option<Change> {
     let scan = scan(&decode::decode_git_output(output).into());
     let unreadable = scan.around.notices;
@@ -138,7 +141,7 @@ fn scan(text: &SharedText) -> DiffScan {
     scan
 }
 
-/// Undoes what editors, terminals and mail do to a diff as a whole.
+/// Removes the colour codes and CRLF line endings that terminals, editors and email add to a diff.
 fn tidy(mut text: String) -> String {
     if ["\u{1b}[1mdiff ", "\u{1b}[1m--- ", "\u{1b}[36m@@"]
         .iter()
@@ -149,7 +152,7 @@ fn tidy(mut text: String) -> String {
     // Git ends its own lines with a bare line feed even where the file's lines end with CRLF.
     let is_own_line = |line: &&str| line.starts_with("diff ") || line.starts_with("@@ ");
     let own_line = text.split('\n').find(is_own_line).unwrap_or_default();
-    // A diff that was converted twice has two.
+    // A diff that was converted to CRLF twice has two carriage returns on each line.
     let returns = &own_line[own_line.trim_end_matches('\r').len()..];
     if !returns.is_empty() {
         text = text.replace(&format!("{returns}\n"), "\n");
@@ -160,7 +163,8 @@ fn tidy(mut text: String) -> String {
     text
 }
 
-/// Strips line by line and around control characters, which the library would drop too.
+/// Removes colour codes. The text is split at other control characters first, because `anstream`
+/// would remove those too.
 fn without_colours(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
     for piece in text.split_inclusive(|c: char| c.is_control() && c != '\u{1b}') {

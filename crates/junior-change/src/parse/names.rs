@@ -5,10 +5,12 @@ use std::fmt::Write;
 
 use crate::path_bytes;
 
-/// No two real names are longer, and splitting them tries every space.
+/// The longest pair of names that is parsed. Real names are shorter, and the limit bounds the cost
+/// of trying a split at every space.
 const MAX_PAIR_BYTES: usize = 16 << 10;
 
-/// The one name in `diff --git a/NAME b/NAME`, whatever the prefixes and wherever the spaces.
+/// Extracts `NAME` from `a/NAME b/NAME` on a `diff --git` line. The prefixes may be anything, and
+/// the name may contain spaces.
 pub(super) fn shared_name(pair: &str) -> Option<String> {
     if pair.len() > MAX_PAIR_BYTES {
         return None;
@@ -19,7 +21,7 @@ pub(super) fn shared_name(pair: &str) -> Option<String> {
     })
 }
 
-/// The name that both sides have in common, with or without a first folder of their own.
+/// Returns the name if both sides are equal, or are equal after removing the first folder of each.
 pub(super) fn common<'a>(old: &str, new: &'a str) -> Option<&'a str> {
     if old == new {
         return Some(new);
@@ -37,7 +39,8 @@ pub(super) fn side_name(rest: &str) -> Option<String> {
     (name != "/dev/null" && !is_epoch && stamp != "(nonexistent)").then(|| unquote(name).into())
 }
 
-/// Pasting turns the tab before a time stamp into spaces.
+/// Splits a name from the time stamp after it when spaces separate them. Pasting turns the usual
+/// tab into spaces.
 fn split_at_date(rest: &str) -> (&str, &str) {
     let is_date = |text: &str| {
         let shape = b"0000-00-00 00:00";
@@ -48,7 +51,8 @@ fn split_at_date(rest: &str) -> (&str, &str) {
     date.map_or((rest.trim_end(), ""), |at| (rest[..at].trim_end(), &rest[at..]))
 }
 
-/// A name that stays below any folder it is joined to.
+/// Removes empty, `.` and `..` components, so that the name cannot escape a folder that it is
+/// joined to.
 pub(super) fn confined(name: &str) -> String {
     let parts: Vec<_> = name.split('/').filter(|part| !matches!(*part, "" | "." | "..")).collect();
     parts.join("/")

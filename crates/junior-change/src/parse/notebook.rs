@@ -1,9 +1,11 @@
-//! Notebooks in a piped diff, which holds only a part of their JSON unless it adds them.
+//! Removes notebook outputs from a piped diff. The diff holds a notebook's whole JSON only if it
+//! adds the notebook.
 
 use crate::content::notebook::{cells, is_notebook};
 use crate::{FileDiff, Status, line_diff};
 
-/// Shows a new notebook by its cells, and takes the images out of the diff of any other.
+/// Reduces an added notebook to the source of its cells. For any other notebook, removes the image
+/// data from its hunks.
 pub(super) fn drop_outputs(file: &mut FileDiff) {
     if !is_notebook(&file.path) {
         return;

@@ -1,6 +1,6 @@
-//! Several patches to one file, as in a series of commits, made into the one that they add up to.
+//! Combines several patches to one file, as in a series of commits, into a single patch.
 //!
-//! Git also writes a file that became a link as a deletion and an addition.
+//! This also covers a file that became a link, which git writes as a deletion and an addition.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -8,10 +8,12 @@ use super::hunk::{HunkBuilder, LineSpan};
 use super::write_header;
 use crate::{FileDiff, FileKind, Hunk, LineKind, Status};
 
-/// Adding patches up takes about 200 bytes of memory for each of their lines.
+/// The maximum number of lines in the patches that are combined for one file. Each line takes about
+/// 200 bytes of memory.
 const MAX_SUMMED_LINES: u64 = 500_000;
 
-/// Patches stay apart if they contradict each other, or are too long to add up.
+/// Combines the patches to each file into one. They stay separate if they contradict each other or
+/// are too long.
 pub(super) fn squash(files: Vec<FileDiff>) -> Vec<FileDiff> {
     let mut places: HashMap<String, usize> = HashMap::with_capacity(files.len());
     let mut groups: Vec<Vec<FileDiff>> = Vec::with_capacity(files.len());
@@ -43,8 +45,8 @@ pub(super) fn squash(files: Vec<FileDiff>) -> Vec<FileDiff> {
     squashed
 }
 
-/// Puts the patches of `git log`, whose commits start at `starts`, oldest first. They come newest
-/// first, unless names and blob ids show that one leads on to the next.
+/// Sorts the patches of `git log` oldest first. `starts` has the index of each commit's first file.
+/// The input is assumed to be newest first, unless file names and blob ids show otherwise.
 pub(super) fn put_in_order(files: &mut [FileDiff], starts: &[usize]) {
     let leads_to = |early: &FileDiff, late: &FileDiff| {
         early.path == late.path_before()
@@ -76,7 +78,7 @@ fn ids(file: &FileDiff) -> Option<(&str, &str)> {
     ids.split(' ').next()?.split_once("..")
 }
 
-/// Whether the series leaves the file as it found it.
+/// Whether the patches cancel out, leaving the file unchanged.
 fn is_void(series: &[FileDiff], whole: &FileDiff) -> bool {
     let [first, .., last] = series else { return false };
     let is_restored = ids(first).zip(ids(last)).is_some_and(|(first, last)| first.0 == last.1);
@@ -86,10 +88,11 @@ fn is_void(series: &[FileDiff], whole: &FileDiff) -> bool {
     }
 }
 
-/// Halves the series, so that a long one does not copy its sum once per patch.
+/// Combines the patches into one, or returns `None` if that is not possible. It recurses on halves,
+/// so that a long series does not copy the partial result once per patch.
 fn sum(series: &[FileDiff]) -> Option<FileDiff> {
     if let [only] = series {
-        // A sum keeps only edits, so a hunk that marks none would vanish from it.
+        // Refuse a hunk that has no changed line, because combining would silently drop it.
         let is_edit =
             |hunk: &Hunk| hunk.lines().any(|it| !matches!(it.kind, LineKind::Context(..)));
         return only.hunks.iter().all(is_edit).then(|| only.clone());
@@ -118,7 +121,7 @@ fn sum(series: &[FileDiff]) -> Option<FileDiff> {
     if whole.kind != FileKind::Binary {
         write_hunks(&overlay(&first, &second)?, &mut whole);
     } else if !second.hunks.is_empty() {
-        // A binary sum would hide these lines.
+        // Do not combine: the result would be marked as binary, which would hide these lines.
         return None;
     }
     let mode = match whole.kind {

@@ -1,4 +1,4 @@
-//! The lines of piped input that are in no file's diff. Each is accounted for, so none goes unread.
+//! Classifies the lines of piped input that are outside any file's diff, so that none is ignored.
 
 use super::names;
 use crate::UnreadableFile;
@@ -8,7 +8,7 @@ const MAX_REMARK_BYTES: usize = 20_000;
 /// How many lines of remarks may always surround a diff, however short it is.
 const FREE_REMARK_LINES: usize = 20;
 
-/// What stands before, between and after the files of a diff.
+/// The text before, between and after the files of a diff.
 #[derive(Default)]
 pub(super) struct Surroundings {
     /// The text that `git log` or `git format-patch` prints above each commit's diff.
@@ -69,26 +69,28 @@ impl Surroundings {
         self.position = PreviousLine::Elsewhere;
     }
 
-    /// Whether the input is more than a diff of `diff_lines` lines with some words around it.
+    /// Whether the surrounding text has code, or is too long to be remarks on a diff of
+    /// `diff_lines` lines. The input is then reviewed as plain text.
     pub(super) fn outweigh(&self, diff_lines: usize) -> bool {
         self.has_code
             || self.remarks.len() > MAX_REMARK_BYTES
             || self.remark_lines > FREE_REMARK_LINES.max(diff_lines)
     }
 
-    /// Whether the notices are what they seem, and not sentences of a document.
+    /// Whether the notices really came from a diff program, and are not sentences that look like
+    /// them.
     pub(super) fn are_from_diff(&self) -> bool {
         self.has_diff_command || self.remark_lines == 0
     }
 }
 
-/// The first line of a commit, as `git format-patch` and `git log` print it.
+/// Whether this is the first line of a commit, as `git format-patch` and `git log` print it.
 pub(super) fn starts_message(line: &str) -> bool {
     let hash = line.strip_prefix("From ").or_else(|| line.strip_prefix("commit "));
     hash.is_some_and(|hash| hash.bytes().take_while(u8::is_ascii_hexdigit).count() >= 7)
 }
 
-/// The line that `diff -r` prints above each file: its options, then one name in two folders.
+/// Whether this is the line that `diff -r` prints above each file, such as `diff -r old/a new/a`.
 fn is_diff_command(line: &str) -> bool {
     let mut words = line.rsplit(' ');
     line.starts_with("diff -")
@@ -98,7 +100,8 @@ fn is_diff_command(line: &str) -> bool {
             .is_some_and(|(new, old)| names::common(old, new).is_some())
 }
 
-/// Blank lines, rules and fences, and the lines that only repeat a file's name.
+/// Whether a line can be ignored: a blank line, a horizontal rule, a code fence, or a line that
+/// only repeats a file's name.
 fn is_decoration(line: &str) -> bool {
     let is_word = |text: &str| !text.contains([' ', '(', ';']);
     let is_diffstat = line.starts_with(' ')
@@ -118,14 +121,14 @@ fn looks_like_code(line: &str) -> bool {
         line[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
             && !["(+)", "(-)", "(s)"].iter().any(|it| line[at..].starts_with(it))
     };
-    // A subject such as `fix(cart): …` is no call.
+    // A commit subject such as `fix(cart): …` is not a function call.
     (line.match_indices('(').any(is_call) && !line.contains("): "))
         || OTHER_DIFFS.iter().any(|start| line.starts_with(start))
         || [" = ", "{+", "[-"].iter().any(|mark| line.contains(mark))
         || line.trim_end().ends_with([';', '{', '}'])
 }
 
-/// A line by which `diff` or git says that a path differs without showing how.
+/// Parses a line in which `diff` or git says that a path differs without showing how.
 fn notice(line: &str) -> Option<UnreadableFile> {
     let second = |pair: &str| {
         let mut splits = pair.match_indices(" and ").map(|(at, _)| (&pair[..at], &pair[at + 5..]));

@@ -1,4 +1,4 @@
-//! Where a branch left its target, and the commits since.
+//! Finds a branch's merge base with its target, and lists the commits since then.
 
 use junior_base::{Failure, Result};
 
@@ -6,13 +6,13 @@ use super::{Refs, Repository, TargetBranch};
 use crate::git::RunningGit;
 use crate::{Remote, path_bytes};
 
-/// The newest this many commits' messages are read.
+/// The maximum number of commits whose messages are read. The newest are kept.
 const MAX_COMMITS: usize = 1000;
 
 /// The commit at which a branch left its target, and the commits since.
 #[derive(Clone)]
 pub(crate) struct ForkPoint {
-    /// `None` where the histories do not meet.
+    /// The merge base, or `None` if the branches have no commit in common.
     pub(crate) base: Option<String>,
     pub(crate) history: TrunkHistory,
     /// Why a shallow clone could not be deepened far enough to be sure of the base.
@@ -22,9 +22,9 @@ pub(crate) struct ForkPoint {
 /// The commits that a branch has and its target lacks.
 #[derive(Clone, Default)]
 pub(crate) struct TrunkHistory {
-    /// Oldest first, without merges.
+    /// The commit messages, oldest first, without those of merges.
     pub(crate) messages: Vec<String>,
-    /// Merges included.
+    /// The number of commits, including merges.
     pub(crate) count: usize,
     /// The parents of these commits that are not among them.
     boundary: Vec<String>,
@@ -57,8 +57,8 @@ impl Repository {
             }
         }
         let history = TrunkHistory::read(self.ask_history(head, &target.tips)?)?;
-        // The listing gives the merge base away unless the target was merged in, which saves a
-        // process on most runs.
+        // The commit listing usually reveals the merge base, which saves running `git merge-base`.
+        // It does not if the target was merged into the branch.
         let base = match &history.boundary[..] {
             [] if history.count == 0 => Some(head.to_owned()),
             [only] if history.has_one_boundary() => Some(only.clone()),
@@ -107,7 +107,8 @@ impl TrunkHistory {
         Ok(history)
     }
 
-    /// Whether the commits grew from a single one, which is then the only merge base.
+    /// Whether the listing is complete and has exactly one boundary commit, which is then the only
+    /// merge base.
     pub(crate) fn has_one_boundary(&self) -> bool {
         self.boundary.len() == 1 && !self.is_cut()
     }

@@ -13,23 +13,24 @@ use crate::git;
 /// The file that is locked while a run fetches. It also tells a mirror from any other folder.
 const LOCK: &str = "junior-mirror.lock";
 
-/// One run's turn to fetch into a mirror. Others wait, and then find the objects there.
+/// An exclusive lock on a mirror, held while one run fetches into it. Other runs wait for the lock,
+/// and can then reuse the fetched objects.
 pub struct MirrorTurn {
     pub repository: Repository,
     _lock: File,
 }
 
 impl MirrorTurn {
-    /// Opens the mirror in `folder`, or makes it. `like` is the id of a commit that it will hold,
-    /// which tells the kind of hash.
+    /// Locks and opens the mirror in `folder`, creating it if needed. `like` is the id of any
+    /// commit that it will hold, whose length selects SHA-1 or SHA-256.
     pub fn take(folder: &Path, like: &str, env: &Environment, cancel: &Cancel) -> Result<Self> {
         let lock = lock(folder, cancel)?;
-        // This file is written last, so a run that was killed halfway is made up for.
+        // This file is written last. If a run is killed during the set-up, the next run repeats it.
         let ready = folder.join("junior-mirror.ready");
         if !ready.exists() {
             let made = git::initialise(folder, like.len() == 64, env, cancel)?;
-            // A pack arrives whole or not at all. Loose objects would let a fetch that is cut off
-            // leave a commit without its files.
+            // Keep fetched objects as a pack, which is stored whole or not at all. With loose
+            // objects, an interrupted fetch could leave a commit without its files.
             made.git.call(&["config", "fetch.unpackLimit", "1"]).run()?;
             fs::write(&ready, "").map_err(|cause| Failure::io("write", &ready, &cause))?;
         }
@@ -37,7 +38,8 @@ impl MirrorTurn {
         Ok(Self { repository: Repository::new(found, None), _lock: lock })
     }
 
-    /// Ends the turn. Each `(name, commit)` gets a ref, which tells later fetches what is here.
+    /// Creates a ref for each `(name, commit)`, runs `git gc --auto` and releases the lock. The
+    /// refs let later fetches skip these commits.
     pub fn keep(self, commits: &[(&str, &str)]) -> Result<()> {
         let git = self.repository.git();
         let updates = commits.iter().map(|(name, id)| format!("update refs/junior/{name} {id}\n"));

@@ -1,4 +1,4 @@
-//! A git repository, and the questions that can be put to it.
+//! A handle to a git repository, for resolving revisions, reading objects and fetching.
 
 mod fork;
 mod mirror;
@@ -31,11 +31,12 @@ struct RepositoryState {
     git: Git,
     layout: RepositoryLayout,
     config: GitConfig,
-    /// Started on first use.
+    /// The process that reads objects. It is started on first use.
     batch: Mutex<Option<ObjectReader>>,
-    /// What finding the trusted revision learnt, kept for the collecting that follows it.
+    /// The refs that were read to find the trusted revision, kept so that collecting the change can
+    /// reuse them.
     refs: Mutex<Option<Refs>>,
-    /// A listing of the refs that nothing has read yet.
+    /// A `git for-each-ref` that was started early, and whose output has not been read yet.
     listed_refs: Mutex<Option<RunningGit>>,
     temporary: Option<Scratch>,
 }
@@ -46,8 +47,8 @@ impl Repository {
         Ok(git::discover(folder, None, env, cancel)?.map(|found| Self::new(found, None)))
     }
 
-    /// As [`Self::discover`], but sooner ready to collect: the first collecting, or search for the
-    /// trusted revision, sees the branches as they are now.
+    /// Like [`Self::discover`], but also starts listing the refs, to save time. The first call that
+    /// collects a change or finds the trusted revision therefore sees the branches as they are now.
     pub fn discover_to_collect(
         folder: &Path,
         env: &Environment,
@@ -57,8 +58,9 @@ impl Repository {
         Ok(found.map(|found| Self::new(found, None)))
     }
 
-    /// An empty bare repository to fetch into, removed with its last clone. `like` is the id of a
-    /// commit that it will hold, which tells the kind of hash.
+    /// Creates an empty bare repository to fetch into. It is deleted when the last handle is
+    /// dropped. `like` is the id of any commit that it will hold, whose length selects SHA-1 or
+    /// SHA-256.
     pub fn temporary(like: &str, env: &Environment, cancel: &Cancel) -> Result<Self> {
         let folder = Scratch::new("clone", env)?;
         let found = git::initialise(folder.path(), like.len() == 64, env, cancel)?;
@@ -95,12 +97,13 @@ impl Repository {
         Ok(self.object(&format!("{name}^{{commit}}"), 0)?.map(|(object, _)| object.id))
     }
 
-    /// `None` where the histories, as far as they are here, do not meet.
+    /// The merge base of two commits, or `None` if they share no commit in the local history.
     pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
         self.latest_merge_base(one, &[other.to_owned()])
     }
 
-    /// A commit is its own ancestor; one that is not here is nobody's.
+    /// Whether `ancestor` is `descendant` or one of its ancestors. Returns `false` if either commit
+    /// is missing from this repository.
     pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> Result<bool> {
         let (Some(ancestor), Some(descendant)) =
             (self.resolve(ancestor)?, self.resolve(descendant)?)
@@ -115,7 +118,7 @@ impl Repository {
     pub fn hooks_folder(&self) -> Result<std::path::PathBuf> {
         let args = ["config", "--type=path", "--get-all", "-z", "core.hooksPath"];
         let mut values: Vec<_> = path_bytes::fields(&self.git().call(&args).run()?).collect();
-        // The last value is the one that keeps hooks out of junior's own calls.
+        // Discard the last value. It is junior's own override, which disables hooks.
         values.pop();
         let usual = || self.0.layout.common_dir.join("hooks");
         Ok(values.pop().map_or_else(usual, |folder| self.root().join(folder)))
@@ -137,9 +140,9 @@ impl Repository {
         self.config().main_remote()
     }
 
-    /// Brings the commit that a full ref name or a full id means on `remote`, and returns its id;
-    /// `None` if the remote has no such thing. A full clone stays full; any other gets that one
-    /// commit, and [`Self::deepen_until_joined`] brings the history.
+    /// Fetches a commit by full ref name or full id, and returns its id, or `None` if `remote` does
+    /// not have it. A shallow or temporary clone gets only that commit, and
+    /// [`Self::deepen_until_joined`] can fetch its history. Any other clone gets the history too.
     pub fn fetch(&self, remote: &Remote, wanted: &str) -> Result<Option<String>> {
         let id = if is_full_id(wanted) {
             wanted.to_owned()
@@ -153,7 +156,8 @@ impl Repository {
             return Ok(Some(present));
         }
         let depth = (self.is_shallow() || self.0.temporary.is_some()).then_some("--depth=1");
-        // Every server gives a ref by name. Asking by id covers a ref that has just moved.
+        // Try the ref's name first, which every server supports. Then try the id, in case the ref
+        // has moved since it was listed.
         for want in if wanted == id { vec![wanted] } else { vec![wanted, &id] } {
             match self.fetch_objects(remote, depth, &[want]) {
                 Err(failure) if failure.message.contains("not our ref") => return Ok(None),
@@ -173,7 +177,7 @@ impl Repository {
     }
 
     fn fetch_objects(&self, remote: &Remote, depth: Option<&str>, wants: &[&str]) -> Result<()> {
-        // A running `cat-file` would keep its old idea of where history ends.
+        // Stop `cat-file`, which would keep using the shallow boundary from before the fetch.
         *self.0.batch.lock() = None;
         self.git().fetch(remote, depth, wants)
     }
@@ -190,7 +194,7 @@ impl Repository {
     /// An object and at most `limit` bytes of it. `name` must be on one line.
     pub(crate) fn object(&self, name: &str, limit: usize) -> Result<Option<(GitObject, Vec<u8>)>> {
         let mut slot = self.0.batch.lock();
-        // After a failure the stream is out of step, so the process is put back only on success.
+        // Put the process back only on success. After a failure, its output may be partly read.
         let mut batch = slot.take().map_or_else(|| ObjectReader::start(self.git()), Ok)?;
         batch.ask(name);
         let found = match batch.next()? {
@@ -250,7 +254,7 @@ pub(crate) fn unknown_commit(name: &str) -> Failure {
         .hint("check it with `git log`; if it was never fetched, fetch it first")
 }
 
-/// The start of a commit's id, as people read it.
+/// Abbreviates a commit id to seven characters.
 pub(crate) fn short(id: &str) -> &str {
     id.get(..7).unwrap_or(id)
 }

@@ -32,7 +32,8 @@ impl Repository {
     }
 }
 
-/// Git distrusts entries as new as the index itself, so the copy must be no newer.
+/// Copies the index and keeps its modification time. Git rechecks files that are as new as the
+/// index, and a newer copy would make it miss edits to them.
 fn copy_with_time(from: &Path, to: &Path) -> io::Result<()> {
     let modified = match from.metadata() {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),

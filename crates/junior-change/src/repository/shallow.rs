@@ -1,4 +1,4 @@
-//! Shallow clones: fetching just enough history for a true answer.
+//! Deepens a shallow clone just enough to find a merge base or a commit's parent.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,8 @@ use crate::{Remote, path_bytes};
 
 const STEPS: [&str; 3] = ["--deepen=50", "--deepen=1000", "--unshallow"];
 
-/// Deepening reaches every cut, so naming a few is enough.
+/// The maximum number of shallow commits that one fetch names. A few are enough, because deepening
+/// applies to all of them.
 const MAX_WANTS: usize = 20;
 
 impl Repository {
@@ -29,8 +30,8 @@ impl Repository {
         Ok(())
     }
 
-    /// Brings `parent`, which the clone's depth may have left out. Without it, `child` would look
-    /// like a first commit that adds every file.
+    /// Fetches `parent` if a shallow clone lacks it. Without it, `child` would look like a first
+    /// commit that adds every file.
     pub(crate) fn ensure_parent(&self, child: &str, parent: &str) -> Result<()> {
         if !self.is_shallow() || self.resolve(parent)?.is_some() {
             return Ok(());
@@ -49,7 +50,7 @@ impl Repository {
     fn deepen(&self, remote: &Remote, step: &str, cuts: &[String]) -> Result<()> {
         let wants: Vec<_> = cuts.iter().take(MAX_WANTS).map(String::as_str).collect();
         match self.fetch_objects(remote, Some(step), &wants) {
-            // Some servers give nothing by id.
+            // Some servers refuse to fetch by commit id, so try `HEAD` instead.
             Err(failure) if !failure.is_cancelled() => {
                 self.fetch_objects(remote, Some(step), &["HEAD"]).map_err(|_| failure)
             }

@@ -14,15 +14,15 @@ pub(super) const LIST_REFS: [&str; 4] = [
     "refs/remotes",
 ];
 
-/// The branches as they were at one moment, and what has been worked out from them.
+/// A snapshot of the repository's branches, with a cache of the last fork point found from them.
 #[derive(Default)]
 pub(crate) struct Refs {
-    /// `None` before the first commit.
+    /// The id of HEAD, or `None` before the first commit.
     pub(crate) head: Option<String>,
-    /// `None` on a detached HEAD.
+    /// The current branch, or `None` on a detached HEAD.
     pub(crate) branch: Option<String>,
     tips: BTreeMap<String, String>,
-    /// The branch that each other remote's HEAD names, in full, by the remote's name.
+    /// For each remote but the main one, the full ref name of its default branch.
     other_defaults: BTreeMap<String, String>,
     /// The branch that the main remote's HEAD names.
     default_branch: Option<String>,
@@ -32,19 +32,20 @@ pub(crate) struct Refs {
 /// The branch or commit that a change is compared with.
 pub(crate) struct TargetBranch {
     pub(crate) name: String,
-    /// The local branch and its remote twin.
+    /// The commit ids of the local branch and of its remote-tracking branches.
     pub(crate) tips: Vec<String>,
 }
 
 impl Repository {
-    /// HEAD's merge base with `target`, or with the default branch; else HEAD. `None` before the
+    /// Returns the commit that settings and rules are read from: HEAD's merge base with `target`,
+    /// or with the default branch. It is HEAD if there is no such branch, and `None` before the
     /// first commit.
     pub fn trusted_revision(&self, target: Option<&str>) -> Result<Option<String>> {
         Ok(self.merge_base_and_tip(target)?.map(|(base, _)| base))
     }
 
-    /// The newest commit of the branch that [`Self::trusted_revision`] compares with, as its remote
-    /// has it, unless the merge base is newer.
+    /// Returns the tip of the branch that [`Self::trusted_revision`] compares with, preferring the
+    /// remote's version. If that tip does not descend from the merge base, returns the merge base.
     pub fn target_tip(&self, target: Option<&str>) -> Result<Option<String>> {
         Ok(match self.merge_base_and_tip(target)? {
             Some((base, Some(tip))) if base != tip && self.is_ancestor(&base, &tip)? => Some(tip),
@@ -59,7 +60,8 @@ impl Repository {
         let target = match named {
             Some(name) => Some(self.named_target(&mut refs, name)?),
             None => match self.default_target(&refs) {
-                // A CI checkout often holds the change alone, which must not vouch for itself.
+                // A CI checkout often has only the branch under review, which must not be trusted.
+                // Ask the remote for its default branch.
                 None if self.git().env().is_ci() => self.ask_for_default_target(&mut refs)?,
                 known => known,
             },
@@ -67,7 +69,7 @@ impl Repository {
         let target = self.with_tracked_trunk(&refs, target, named, true)?;
         let tip = target.as_ref().and_then(|target| target.tips.last().cloned());
         let trusted = match target {
-            // Where the histories do not meet, the target's own tip is still none of the change.
+            // If there is no merge base, trust the target's tip, which contains none of the change.
             Some(target) => {
                 let base = self.fork(&mut refs, &head, &target)?.base;
                 base.or_else(|| target.tips.last().cloned())
@@ -87,7 +89,8 @@ impl Repository {
         Ok(under("refs/heads/").chain(under("refs/remotes/")).map(str::to_owned).collect())
     }
 
-    /// The refs that the trusted revision was just found from, so that both agree; else new ones.
+    /// Takes the refs that were cached while finding the trusted revision, so that both steps see
+    /// the same branches. Reads the refs if none are cached.
     pub(crate) fn take_refs(&self) -> Result<Refs> {
         let kept = self.0.refs.lock().take();
         kept.map_or_else(|| self.read_refs(), Ok)
@@ -126,12 +129,13 @@ impl Repository {
         names.find_map(|name| self.known_branch(refs, name))
     }
 
-    /// Adds to `target` the trunk of another remote that HEAD's branch tracks, such as
-    /// `upstream/main` in a fork whose own `main` is behind. A `named` target takes only a trunk of
-    /// the same name.
+    /// If the current branch tracks the main branch of another remote, adds that branch to
+    /// `target`. An example is `upstream/main` in a fork whose own `main` is behind. If the user
+    /// `named` a target, only a branch of that name is added.
     ///
-    /// A contributor's `main`, once checked out, looks the same and holds the change itself. So a
-    /// remote that is not called `upstream` is ignored if `is_for_trust`, or if it holds HEAD.
+    /// A contributor's checked-out `main` looks the same, but contains the change itself. So a
+    /// remote that is not called `upstream` is ignored if `is_for_trust` is set, or if its branch
+    /// contains HEAD.
     pub(crate) fn with_tracked_trunk(
         &self,
         refs: &Refs,
@@ -182,7 +186,8 @@ impl Repository {
         Ok(name.map(str::to_owned))
     }
 
-    /// A branch, or any other revision; a branch that only the remote has is fetched.
+    /// Resolves the target that the user named, which is a branch or any other revision. A branch
+    /// that exists only on the remote is fetched.
     pub(crate) fn named_target(&self, refs: &mut Refs, name: &str) -> Result<TargetBranch> {
         let name = name.strip_prefix("refs/heads/").unwrap_or(name);
         if let Some(target) = self.known_branch(refs, name) {
@@ -228,7 +233,8 @@ impl Repository {
         Ok(TargetBranch { name: name.to_owned(), tips: vec![id] })
     }
 
-    /// Other remotes do not count: a contributor's `main` may hold the very change under review.
+    /// Looks up a branch locally, on the remote that it tracks, and on the main remote. Other
+    /// remotes are ignored, because a contributor's `main` may contain the change under review.
     fn known_branch(&self, refs: &Refs, name: &str) -> Option<TargetBranch> {
         let upstream = self.config().get(&format!("branch.{name}.remote"));
         let remotes = [upstream, Some(self.main_remote().unwrap_or("origin"))];
@@ -251,7 +257,7 @@ impl Repository {
     }
 }
 
-/// Every name by which a branch here could be meant.
+/// Lists each branch's short names, such as `main` and `origin/main`, to suggest one after a typo.
 fn branch_names(refs: &Refs) -> Vec<String> {
     let spellings = refs.tips.keys().flat_map(|name| {
         let remote = name.strip_prefix("refs/remotes/");

@@ -14,7 +14,7 @@ use crate::path_bytes;
 /// Finds files below a folder, and refuses any path that leads through a link.
 pub(crate) struct DiskLocator<'a> {
     root: &'a Path,
-    /// The last folder seen to be a real one, as are those above it.
+    /// The last folder that was checked. Neither it nor any of its parents is a link.
     checked: PathBuf,
 }
 

@@ -11,13 +11,13 @@ use super::{EntryKind, Snapshot, SnapshotSource, lost};
 use crate::git::ObjectReader;
 use crate::path_bytes;
 
-/// No system follows a link with a longer target.
+/// The longest link target that is read. No operating system follows a longer one.
 const MAX_LINK_BYTES: usize = 4096;
 
 impl Snapshot {
-    /// Writes each file that `keep` accepts into `folder`, and replaces nothing that is there. A
-    /// link stays one only if it leads to something in the folder; any other becomes a plain file
-    /// that holds its target's name.
+    /// Writes each file that `keep` accepts into `folder`, without overwriting existing files. A
+    /// link is kept only if it resolves to something inside the folder. Any other link becomes a
+    /// plain file that holds its target's name.
     pub fn export(&self, folder: &Path, keep: &dyn Fn(&str) -> bool) -> Result<()> {
         let mut writer = ExportWriter::new(folder)?;
         if let SnapshotSource::Saved(saved) = &self.0.origin {
@@ -79,7 +79,7 @@ impl Snapshot {
 struct ExportWriter {
     root: PathBuf,
     made: HashSet<String>,
-    /// Made last, so that nothing is ever written through one.
+    /// Each link's path and target. Links are created last, so that no file is written through one.
     links: Vec<(PathBuf, Vec<u8>)>,
 }
 
@@ -89,7 +89,8 @@ impl ExportWriter {
         Ok(Self { root: real.map_err(unwritten(root))?, made: HashSet::new(), links: Vec::new() })
     }
 
-    /// Where a file goes, with its folders made; `None` where a file or link is in their way.
+    /// Creates the parent folders of `path` and returns its full path. Returns `None` if a file or
+    /// link has the name of one of those folders.
     fn place(&mut self, path: &str) -> Result<Option<PathBuf>> {
         for folder in path.match_indices('/').map(|(slash, _)| &path[..slash]) {
             if self.made.contains(folder) {
@@ -110,7 +111,7 @@ impl ExportWriter {
     }
 
     fn write_links(self) -> Result<()> {
-        // Where one link leads depends on the others, so all are made before any is judged.
+        // A link can resolve through other links, so create all of them before checking any.
         let made: Vec<_> = self.links.iter().map(|(place, to)| link(to, place).is_ok()).collect();
         let is_inside =
             |place: &Path| place.canonicalize().is_ok_and(|it| it.starts_with(&self.root));
@@ -131,7 +132,8 @@ fn write_plain(place: &Path, bytes: &[u8]) -> Result<()> {
     create(place, false)?.map_or(Ok(()), |mut file| file.write_all(bytes)).map_err(unwritten(place))
 }
 
-/// `None` where the name is taken, as by one that differs only in case.
+/// Creates a new file. Returns `None` if the name is taken, for example by a name that differs only
+/// in case.
 fn create(place: &Path, is_executable: bool) -> Result<Option<File>> {
     let mut options = File::options();
     #[cfg(unix)]
@@ -152,7 +154,8 @@ fn link(target: &[u8], place: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(path_bytes::to_string(target), place)
 }
 
-/// Making a link takes a privilege here, so each becomes a plain file, as git makes it.
+/// Always fails, because creating a link needs a privilege on this platform. The caller writes a
+/// plain file instead, as git does.
 #[cfg(not(unix))]
 fn link(target: &[u8], _place: &Path) -> io::Result<()> {
     Err(io::Error::new(io::ErrorKind::Unsupported, path_bytes::to_string(target)))

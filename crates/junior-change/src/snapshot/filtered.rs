@@ -1,7 +1,7 @@
-//! Files of the working tree that git passes through a clean filter, in the form that git stores.
+//! Reads working-tree files that have a clean filter in the form that git would store.
 //!
-//! On disk such a file may be a secret in clear (git-crypt) or a huge data file (Git LFS). No
-//! reader of the working tree gets those bytes: it gets the ciphertext or the pointer.
+//! On disk such a file may be a decrypted secret (git-crypt) or a huge data file (Git LFS). Code
+//! that reads the working tree gets the ciphertext or the pointer, never the bytes on disk.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -61,8 +61,8 @@ impl FilteredFiles {
 }
 
 impl Snapshot {
-    /// Takes out of a piped change the files that this working tree's filters encrypt, and lists
-    /// them as unreadable. `git diff` shows such files in clear.
+    /// Moves the files that this working tree's filters encrypt to a piped change's unreadable
+    /// list, because `git diff` shows such files decrypted.
     pub fn withhold_encrypted(&self, change: &mut Change) -> Result<()> {
         let mut encrypted = HashSet::new();
         for file in change.files.iter().filter(|file| !file.hunks.is_empty()) {

@@ -6,12 +6,13 @@ use super::{DiskFile, Snapshot, SnapshotSource};
 use crate::git::NO_RECORDS;
 use crate::{Revision, path_bytes};
 
-/// A larger file counts by its size and time, so that asking stays cheap.
+/// The largest file whose content is hashed. For a larger one, only the size and modification time
+/// are hashed, for speed.
 const MAX_HASHED_BYTES: usize = 8 << 20;
 
 impl Snapshot {
-    /// Changes whenever any file does. The index and the files on disk are looked at anew each
-    /// time, so two answers that differ mean that something changed in between.
+    /// Returns a hash that changes whenever any file does. Each call reads the index and the files
+    /// on disk again, so comparing two results detects changes made in between.
     pub fn fingerprint(&self) -> Result<String> {
         let digest = Digest::new();
         let (mut digest, on_disk) = match (&self.0.origin, self.revision()) {

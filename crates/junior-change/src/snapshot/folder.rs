@@ -1,4 +1,4 @@
-//! The files of a folder that is no repository, as git would see them if it were one.
+//! Lists the files of a folder that is not a git repository, honouring its `.gitignore` files.
 
 use std::fs;
 use std::path::Path;
@@ -11,7 +11,8 @@ use super::listing::is_safe;
 use super::pattern::{MAX_RULES_BYTES, Patterns};
 use crate::path_bytes;
 
-/// Any folder can be the working directory, a home folder too.
+/// The maximum number of files that are listed. junior may be started in a huge folder, such as a
+/// home folder.
 const MAX_FILES: usize = 200_000;
 
 pub(super) fn list(root: &Path) -> Result<Vec<String>> {
@@ -20,12 +21,13 @@ pub(super) fn list(root: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// `folder` is empty or ends with a slash.
+/// Adds the files below `folder` that are not ignored to `names`. `folder` is empty or ends with a
+/// slash.
 fn walk(root: &Path, folder: &str, rules: &mut Vec<Ignore>, names: &mut Vec<String>) -> Result<()> {
     rules.push(Ignore::read(root, folder)?);
     let location = root.join(folder);
     let entries = match fs::read_dir(&location) {
-        // Git too passes over a folder that it may not open.
+        // Skip a subfolder that cannot be opened, as git does.
         Err(_) if !folder.is_empty() => None,
         entries => Some(entries.map_err(|cause| Failure::io("list", &location, &cause))?),
     };
@@ -61,7 +63,8 @@ pub(super) fn is_ignored(root: &Path, path: &str) -> Result<bool> {
     Ok(ignores(&rules, path, false))
 }
 
-/// The last matching line of the deepest file decides.
+/// Whether `path` is ignored. The last matching line of the deepest `.gitignore` with a match
+/// decides.
 fn ignores(rules: &[Ignore], path: &str, is_folder: bool) -> bool {
     let verdict = |file: &Ignore| {
         let matching = file.patterns.matching(&path[file.folder_length..], is_folder);

@@ -1,4 +1,4 @@
-//! The names in a revision.
+//! Lists the paths in a revision.
 
 use junior_base::Result;
 
@@ -31,7 +31,7 @@ impl TreeEntry {
 }
 
 impl EntryKind {
-    /// As git writes it.
+    /// The file mode, as git writes it.
     pub(crate) fn mode(self) -> &'static str {
         match self {
             Self::File => "100644",
@@ -79,7 +79,8 @@ pub(super) fn of_names(names: Vec<String>) -> Vec<TreeEntry> {
     sorted(names.into_iter().map(|path| TreeEntry { path, ..TreeEntry::default() }).collect())
 }
 
-/// Of two entries with one path, the first stays.
+/// Sorts entries by path and removes unsafe paths. Of several entries with the same path, the first
+/// is kept.
 pub(super) fn sorted(mut entries: Vec<TreeEntry>) -> Vec<TreeEntry> {
     entries.retain(|entry| is_safe(&entry.path));
     entries.sort_by(|one, other| one.path.cmp(&other.path));

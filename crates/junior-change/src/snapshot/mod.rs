@@ -30,13 +30,14 @@ pub use self::search::SearchMatch;
 use crate::limits::{MAX_FILE_BYTES, file_too_large, fits_in_memory};
 use crate::{Repository, content, repository};
 
-/// Git walks a commit's trees anew for each name, so after this many a listing is cheaper.
+/// How many files of a commit are read by path before switching to a listing of object ids. Git
+/// walks the commit's trees for each path, so the listing is cheaper for many reads.
 const READS_BY_NAME: usize = 64;
 
 /// One state of a repository's files.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Revision {
-    /// What comes before a first commit.
+    /// The empty tree, which a first commit is compared with.
     Empty,
     /// A commit's full id.
     Commit(String),
@@ -56,7 +57,8 @@ pub struct Snapshot(Arc<SnapshotState>);
 struct SnapshotState {
     origin: SnapshotSource,
     revision: Revision,
-    /// On disk, only names, some of which may be gone or be no file.
+    /// The cached list of entries. For files on disk it has only paths, some of which may be
+    /// deleted or may not be files.
     listing: Mutex<Option<Arc<[TreeEntry]>>>,
     files: Mutex<Option<Arc<[String]>>>,
     reads: AtomicUsize,
@@ -78,7 +80,8 @@ pub(crate) struct FileStart {
 }
 
 impl Snapshot {
-    /// A folder that is no repository. Its `.gitignore` files count all the same.
+    /// Returns a snapshot of a folder that is not a git repository. Its `.gitignore` files still
+    /// apply.
     pub fn folder(root: &Path) -> Self {
         Self::of(SnapshotSource::Folder(root.to_owned()), Revision::WorkingTree)
     }
@@ -97,7 +100,7 @@ impl Snapshot {
         Self(Arc::new(SnapshotState { origin, revision, listing, files, reads, filtered }))
     }
 
-    /// Saved contents belong to none, and give [`Revision::Empty`].
+    /// The revision that this snapshot shows. For saved contents it is [`Revision::Empty`].
     pub fn revision(&self) -> &Revision {
         &self.0.revision
     }
@@ -119,7 +122,7 @@ impl Snapshot {
         content::storable_replacement(path, &bytes, lines, replacement)
     }
 
-    /// Fails for a file over [`MAX_FILE_BYTES`].
+    /// Reads a file's bytes. Fails if the file is larger than [`MAX_FILE_BYTES`].
     pub fn read_bytes(&self, path: &str) -> Result<Option<Vec<u8>>> {
         match self.start(path, MAX_FILE_BYTES)? {
             Some(start) if !fits_in_memory(start.size) => Err(file_too_large(path)),
@@ -203,7 +206,8 @@ impl Snapshot {
         Ok(blob.map(|(object, bytes)| FileStart { size: object.size, bytes }))
     }
 
-    /// Looks at the disk first: a file that is not there needs no listing.
+    /// Finds a file on disk, unless git ignores it. The disk is checked first, so that a missing
+    /// file does not cost a listing.
     fn on_disk(&self, path: &str) -> Result<Option<DiskFile>> {
         if !self.is_on_disk() || !listing::is_safe(path) {
             return Ok(None);

@@ -1,10 +1,10 @@
-//! Path patterns as `.gitignore` reads them: in that file, in `.gitattributes` and in the settings.
+//! Path patterns in `.gitignore` syntax, which `.gitattributes` and junior's settings also use.
 
 use std::sync::OnceLock;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-/// The most that is read of a file of patterns.
+/// The maximum number of bytes that are read of a `.gitignore` or `.gitattributes` file.
 pub(super) const MAX_RULES_BYTES: usize = 1 << 20;
 
 /// Within these limits a pattern always fits in a regular expression.
@@ -13,8 +13,9 @@ const MAX_BRACES: usize = 50;
 
 /// One `.gitignore` pattern without its `!`. It may also have `{a,b}` alternatives.
 ///
-/// It is compiled when it first meets a path that has all its literal parts. So thousands of
-/// patterns cost little time and memory, which they would not as one regular expression.
+/// The pattern is compiled only when it is first tested against a path that contains all its
+/// literal parts. This keeps thousands of patterns cheap, whereas one combined regular expression
+/// would be slow and large.
 #[derive(Debug, Clone)]
 pub struct PathPattern {
     line: String,
@@ -23,7 +24,7 @@ pub struct PathPattern {
 }
 
 impl PathPattern {
-    /// The error says what is wrong with the pattern.
+    /// Parses a pattern. The error says what is wrong with it.
     pub fn new(pattern: &str) -> Result<Self, String> {
         if pattern.len() > MAX_PATTERN_BYTES || pattern.matches('{').count() > MAX_BRACES {
             return Err("it is too long".to_owned());
@@ -37,7 +38,8 @@ impl PathPattern {
         Ok(Self { literals: literals(pattern), line, matcher: OnceLock::new() })
     }
 
-    /// Whether it matches this very path, which is relative to the pattern's folder.
+    /// Whether the pattern matches `path` itself, ignoring its parent folders. `path` is relative
+    /// to the pattern's folder.
     pub fn matches(&self, path: &str, is_folder: bool) -> bool {
         self.matcher_for(path).is_some_and(|it| it.matched(path, is_folder).is_ignore())
     }
@@ -65,8 +67,8 @@ fn builder(line: &str) -> Result<GitignoreBuilder, ignore::Error> {
     Ok(builder)
 }
 
-/// Texts that every matching path contains: the plain runs before the first bracket or escape,
-/// and after the last.
+/// Returns substrings that every matching path must contain. They are taken from before the first
+/// bracket, brace or escape, and from after the last.
 fn literals(pattern: &str) -> Vec<String> {
     let is_special = |c| "[]{}\\".contains(c);
     let ends = match pattern.find(is_special).zip(pattern.rfind(is_special)) {
@@ -77,17 +79,19 @@ fn literals(pattern: &str) -> Vec<String> {
     runs.map(str::trim).filter(|run| !run.is_empty()).map(str::to_owned).collect()
 }
 
-/// The patterns of one of git's own files.
+/// The patterns of one `.gitignore` or `.gitattributes` file.
 pub(super) struct Patterns(Vec<Option<PathPattern>>);
 
 impl Patterns {
-    /// As in git, a malformed pattern matches nothing, and braces are plain characters.
+    /// Parses the patterns. As in git, a malformed pattern matches nothing, and braces are plain
+    /// characters.
     pub(super) fn new(patterns: &[&str]) -> Self {
         let read = |it: &&str| PathPattern::new(&it.replace('{', "[{]").replace('}', "[}]")).ok();
         Self(patterns.iter().map(read).collect())
     }
 
-    /// The places of the patterns that match, in order. `path` starts at the patterns' folder.
+    /// The indices of the patterns that match, in order. `path` is relative to the patterns'
+    /// folder.
     pub(super) fn matching(&self, path: &str, is_folder: bool) -> Vec<usize> {
         let is_match = |it: &PathPattern| it.matches(path, is_folder);
         (0..self.0.len()).filter(|&place| self.0[place].as_ref().is_some_and(is_match)).collect()

@@ -1,4 +1,4 @@
-//! Contents that were saved with a run, laid over the project's files.
+//! A snapshot of file contents held in memory, which can fall back to another snapshot.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,7 +21,8 @@ impl Snapshot {
         Self::of(SnapshotSource::Saved(SavedFiles::default()), Revision::Empty)
     }
 
-    /// `files`, and for any other path `fallback`. A path that leaves the project is dropped.
+    /// Returns a snapshot that has `files`, and reads any other path from `fallback`. Paths outside
+    /// the project are dropped.
     pub fn saved(mut files: BTreeMap<String, Arc<str>>, fallback: Option<Self>) -> Self {
         files.retain(|path, _| listing::is_safe(path));
         Self::of(SnapshotSource::Saved(SavedFiles { files, fallback }), Revision::Empty)

@@ -46,7 +46,7 @@ impl Snapshot {
             matches!(under.as_str(), "" | ".")
                 || path.strip_prefix(&under).is_some_and(|it| it.is_empty() || it.starts_with('/'))
         };
-        // Matching one line cannot be interrupted, so it happens on a thread that can be left.
+        // Matching one line cannot be interrupted, so search on a thread that can be abandoned.
         let (snapshot, search) = (self.clone(), LineSearch { regex, cancel: cancel.clone() });
         let found = cancel.detach(move || snapshot.search_where(&search, &is_under, limit))?;
         cancel.check().and(found)

@@ -1,4 +1,4 @@
-//! The crate's public face, against real git.
+//! Tests of the crate's public API, against real git.
 
 mod configuration;
 mod encodings;

@@ -1,4 +1,5 @@
-//! Piped input that is only partly a unified diff: all of it is read, or named.
+//! Tests of piped input that is only partly a unified diff. Every part must be read or listed as
+//! unreadable.
 
 use junior_change::{ParsedInput, parse_input};
 use junior_testkit::repo::Repo;

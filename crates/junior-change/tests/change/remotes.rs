@@ -17,7 +17,7 @@ fn origin() -> Repo {
     repo
 }
 
-/// As CI checks out: one commit, and no word of any other branch.
+/// Clones as CI does: one commit of one branch.
 fn checkout(origin: &Repo) -> Repo {
     origin.clone_with(&["--depth=1", "--branch=feature"])
 }

@@ -41,7 +41,8 @@ fn only_the_project_s_own_files_can_be_read() {
     for snapshot in every_kind(&repo) {
         let files = [".gitattributes", ".gitignore", "blob.bin", "src-b.rs", "src/a.rs"];
         assert_eq!(*snapshot.files().unwrap(), files, "{snapshot:?}");
-        // Often enough to pass from asking by name to asking by id.
+        // Read often enough that the snapshot switches from reading by path to reading by object
+        // id.
         for _ in 0..20 {
             assert_eq!(snapshot.read("src/a.rs").unwrap().as_deref(), Some("one\r\nneedle 1\r\n"));
             for path in [

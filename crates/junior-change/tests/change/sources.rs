@@ -8,7 +8,7 @@ use crate::support::{
     collect, env, everything, numbered, on_feature, open, open_with, outline, paths, select, text,
 };
 
-/// One file in each state.
+/// A repository with committed, staged, unstaged, untracked and ignored files.
 fn busy() -> Repo {
     let repo = on_feature();
     repo.write(".gitignore", "*.log\n").write("last.txt", "last\n").commit("Add the last");

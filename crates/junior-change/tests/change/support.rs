@@ -75,7 +75,8 @@ pub(crate) fn changed(change: &Change) -> Vec<String> {
     shown.collect()
 }
 
-/// The pending work as it is collected untracked, staged and committed. It ends up committed.
+/// Collects the pending work three times: while it is untracked, after staging it, and after
+/// committing it.
 pub(crate) fn in_each_state(repo: &Repo) -> [Collected; 3] {
     let (untracked, staged) =
         (collect(repo, Source::Uncommitted), collect(repo.stage(), Source::Staged));
