@@ -1,4 +1,4 @@
-//! From a request to an answer that has been checked, with one chance to mend it.
+//! Asks a model and validates its answer, with one retry for an invalid answer.
 
 use junior_base::Failure;
 use junior_base::text::excerpt;
@@ -17,16 +17,18 @@ pub struct Answer<T> {
     pub output: T,
     /// The JSON that `output` was read from.
     pub value: Value,
-    /// Of both calls, where there were two.
+    /// The usage of both calls, if there was a retry.
     pub usage: Usage,
     pub model: Option<String>,
     /// The text of a first answer that had to be sent back.
     pub rejected: Option<String>,
 }
 
-/// Calls the harness and reads its reply with `accept`, whose error goes back to the model once.
-/// So does an answer with findings outside the schema's list of them, and the second answer must
-/// keep all that the first one held. A failure carries all the text and usage that was paid for.
+/// Calls the harness and parses its reply with `accept`. If that fails, the error is sent to the
+/// model for one retry.
+///
+/// A reply with findings outside the schema's list is retried too, and the second answer must keep
+/// every finding of the first. A failure includes all the text and usage of both calls.
 pub fn ask<T>(
     harness: &dyn Harness,
     request: &Request,
@@ -86,7 +88,8 @@ pub fn ask<T>(
     Err(CallFailure { failure, cause, raw_text: Some(raw_text), usage })
 }
 
-/// The same request with the rejected answer after it, so that a provider's cache still serves.
+/// Builds the retry: the original request, then the error and the rejected answer. The start is
+/// unchanged so that the provider's prompt cache still applies.
 fn repair(request: &Request, answer: &str, error: &str, window: Option<usize>) -> Request {
     let task = format!(
         "\n\n---\n\nYour last answer to this could not be used: {error}\n\

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{Answer, Call, CallFailure, FailureCause, Harness, Request, Usage, ask};
 
 /// Like [`ask`], but never gives up on a [deferred](Harness::is_deferred) harness. Such a harness
-/// replays its stored answers, so a call that failed for good would fail in every later run too.
+/// replays its stored answers, so a call that failed permanently would fail in every later run too.
 pub fn ask_until_valid<T>(
     harness: &dyn Harness,
     request: &Request,

@@ -44,16 +44,17 @@ pub struct Profile {
     pub name: &'static str,
     /// `None` where the program chooses.
     pub model: Option<String>,
-    /// Whether it reads the agent's copy by itself.
+    /// Whether the harness reads files by itself, from a copy of the project ([`Workspace::copy`]).
     pub reads_files: bool,
     /// How many characters of system prompt and message fit, where the model's window is known.
     pub max_request_chars: Option<usize>,
-    /// A model too small to rely on: its verdict is always `comment`.
+    /// Whether the model is too small to be trusted. Its recommendation is always read as
+    /// `comment`.
     pub too_small: bool,
 }
 
 impl Profile {
-    /// The model's name, or the harness's where that chooses the model.
+    /// The model's name or, if the harness chooses the model, the harness's name.
     pub fn title(&self) -> &str {
         self.model.as_deref().unwrap_or(self.name)
     }
@@ -64,7 +65,7 @@ impl Profile {
     }
 }
 
-/// The surroundings of one call.
+/// What a harness needs during one call: the files, cancellation, and a way to report progress.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub workspace: &'a dyn Workspace,
@@ -112,7 +113,7 @@ impl Reply {
     }
 }
 
-/// A failed call, with whatever was paid for.
+/// A failed call, with any text and usage that it produced before it failed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct CallFailure {
     pub failure: Failure,

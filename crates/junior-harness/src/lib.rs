@@ -1,6 +1,7 @@
-//! How a request reaches a model.
+//! The `Harness` trait for calling a model, the code that reads and validates an answer, and the
+//! `api` harness.
 //!
-//! Knows nothing of reviews or git: files arrive through [`Workspace`].
+//! This crate knows nothing of reviews or git: files arrive through [`Workspace`].
 
 pub mod api;
 mod ask;

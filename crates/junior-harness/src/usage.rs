@@ -4,12 +4,13 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
+/// The tokens that one or more calls used, and their cost if the provider reports it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
-    /// Cached tokens included.
+    /// Input tokens, including cached ones.
     pub input_tokens: u64,
-    /// Reasoning included.
+    /// Output tokens, including reasoning.
     pub output_tokens: u64,
     pub cached_tokens: u64,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -29,7 +29,7 @@ pub trait Workspace: Sync {
         cancel: &Cancel,
     ) -> Result<Vec<Match>>;
 
-    /// A hash, in hexadecimal, that changes whenever [`Workspace::copy`] would.
+    /// A hexadecimal hash that changes whenever the contents of [`Workspace::copy`] would change.
     fn fingerprint(&self) -> Result<String> {
         let digest = self.files()?.iter().try_fold(Digest::new(), |digest, path| {
             self.read(path).map(|text| digest.part(path).part(text.unwrap_or_default()))
@@ -41,6 +41,7 @@ pub trait Workspace: Sync {
     fn copy(&self) -> Result<Arc<dyn AgentCopy>>;
 }
 
+/// One line that [`Workspace::search`] found.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Match {
     pub path: String,
@@ -48,7 +49,7 @@ pub struct Match {
     pub text: String,
 }
 
-/// A folder that is removed when the last handle to it goes.
+/// A temporary copy of the project, which is removed when its last handle is dropped.
 pub trait AgentCopy: Send + Sync {
     fn path(&self) -> &Path;
 }

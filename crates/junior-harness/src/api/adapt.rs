@@ -1,4 +1,4 @@
-//! Changing a request so that a server which refused it takes the next one.
+//! Adapts the next request after a server has rejected one, for example by dropping a field.
 
 use super::auth::KeyHeader;
 use super::capabilities::{KnownServer, OllamaWindow, ResponsesTrial, SchemaSupport, ToolSupport};
@@ -22,11 +22,11 @@ const ABOUT_RESPONSES: [&str; 4] =
     ["/responses", "responses api", "responses endpoint", "chatcompletion operation"];
 const NO_SUCH_OPERATION: [&str; 3] =
     ["operationnotsupported", "operation is unsupported", "model not supported"];
-/// A gateway's words for a key that it did not find, as opposed to one that is wrong.
+/// Phrases by which a gateway says that it found no key, as opposed to a wrong one.
 const NO_KEY_FOUND: [&str; 7] =
     ["bearer", "authorization", "missing", "no auth", "no api key", "not provided", "no cookie"];
-/// Each optional field, the format that has it (or all), and the words by which it is refused.
-/// The first row that matches wins.
+/// Each optional field, the format that has it (`None` for all), and the words in an error that
+/// show that the server rejected it. The first row that matches wins.
 const OPTIONAL_FIELDS: [(OptionalField, Option<WireFormat>, &[&str]); 9] = [
     (OptionalField::StreamedUsage, Some(WireFormat::Chat), &["stream_options", "include_usage"]),
     (OptionalField::RefusalFallback, Some(WireFormat::Anthropic), &["fallback", "beta"]),
@@ -39,17 +39,18 @@ const OPTIONAL_FIELDS: [(OptionalField, Option<WireFormat>, &[&str]); 9] = [
     (OptionalField::Caching, Some(WireFormat::Anthropic), &["cache_control"]),
 ];
 
-/// What a request held.
+/// Which features the request that was sent used.
 #[derive(Clone, Copy)]
 pub(super) struct RequestShape {
     pub has_tools: bool,
     pub has_schema: bool,
-    /// Whether it was the first turn. Later ones hold history, which ties them to their format.
+    /// Whether it was the first turn. Later turns cannot switch format, because they include
+    /// history in the old one.
     pub is_first: bool,
 }
 
-/// Changes what is known of the server so that the next request avoids this rejection. Returns
-/// whether anything could be changed. Each change can happen only once, so the tries come to an end.
+/// Updates `server` so that the next request avoids this rejection. Returns whether anything
+/// changed. Each change can be made only a bounded number of times, so the retries end.
 pub(super) fn adapt(
     server: &mut KnownServer,
     rejection: &Rejection,
@@ -59,7 +60,7 @@ pub(super) fn adapt(
     match rejection.kind {
         RejectionKind::TooLong => server.window.as_mut().is_some_and(OllamaWindow::double),
         RejectionKind::NeedsRetention => use_model_without_retention(server, warn),
-        // Bedrock denies a cache point that a model lacks, and a stream that a role may not open.
+        // Bedrock answers 403 if the model has no prompt caching, or the role may not stream.
         RejectionKind::Forbidden if server.route.format == WireFormat::Converse => {
             drop_optional_field(server, rejection)
         }
@@ -78,7 +79,8 @@ pub(super) fn adapt(
     }
 }
 
-/// Only a default is replaced. A model that the user named is never swapped for another.
+/// Switches to a model that needs no data retention. Only a default model is replaced, never one
+/// that the user named.
 fn use_model_without_retention(server: &mut KnownServer, warn: &dyn Fn(String)) -> bool {
     let route = &server.route;
     let other = route.provider.model_without_retention.filter(|_| route.is_default_model);
@@ -91,7 +93,7 @@ fn use_model_without_retention(server: &mut KnownServer, warn: &dyn Fn(String)) 
     true
 }
 
-/// Some gateways in front of Anthropic's API read a bearer token and not `x-api-key`.
+/// Switches to a bearer token, which some gateways for Anthropic's API read instead of `x-api-key`.
 fn use_bearer_token(server: &mut KnownServer, rejection: &Rejection) -> bool {
     let route = &mut server.route;
     let may_help = route.format == WireFormat::Anthropic
@@ -116,7 +118,8 @@ fn drop_optional_field(server: &mut KnownServer, rejection: &Rejection) -> bool 
     refused.map(|(field, ..)| server.refused.push(field)).is_some()
 }
 
-/// OpenAI's newer models take tools only under Responses, at Azure and other hosts too.
+/// Switches from Chat Completions to the Responses API. OpenAI's newer models accept tools only
+/// there, including at Azure and other hosts.
 fn try_responses(server: &mut KnownServer, rejection: &Rejection, sent: RequestShape) -> bool {
     let is_gpt = server.model.rsplit('/').next().is_some_and(|name| name.starts_with("gpt-"));
     let refuses_tools = sent.has_tools && rejection.is_about(&ABOUT_TOOLS, &server.model);
@@ -134,7 +137,8 @@ fn try_responses(server: &mut KnownServer, rejection: &Rejection, sent: RequestS
     true
 }
 
-/// Azure has Responses for only some models and regions, and a gateway in front of it may lack it.
+/// Switches from the Responses API to Chat Completions. Azure has Responses for only some models
+/// and regions, and a gateway in front of it may not have it at all.
 fn use_chat_at_azure(server: &mut KnownServer, rejection: &Rejection) -> bool {
     let route = &mut server.route;
     let lacks_path = matches!(rejection.status, 404 | 405) && !rejection.says(&["deployment"]);
@@ -147,7 +151,7 @@ fn use_chat_at_azure(server: &mut KnownServer, rejection: &Rejection) -> bool {
     may_help
 }
 
-/// Undoes [`try_responses`], for a host that turns out to have none.
+/// Undoes [`try_responses`], for a host that turns out to have no Responses API.
 fn go_back_to_chat(server: &mut KnownServer) -> bool {
     let ResponsesTrial::Trying(earlier) = &server.responses else { return false };
     (server.route, server.model) = (**earlier).clone();
@@ -163,7 +167,7 @@ fn drop_tools_or_schema(
 ) -> bool {
     let (who, why) = (server.route.title(), server.route.auth.quote(&rejection.message));
     let is_about = |words: &[&str]| rejection.is_about(words, &server.model);
-    // Anthropic blames the tools for a schema that is too large, though ours add nothing to it.
+    // Anthropic's error for a schema that is too large mentions tools, but ours are not the cause.
     let is_about_tools = is_about(&ABOUT_TOOLS) && !is_about(&["compiled grammar"]);
     match (sent.has_tools && is_about_tools, sent.has_schema && is_about(&ABOUT_SCHEMA)) {
         (true, true) => server.tools = ToolSupport::BeforeSchema,

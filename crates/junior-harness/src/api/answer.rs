@@ -1,7 +1,7 @@
-//! Deciding whether a turn holds a whole answer, and where.
+//! Finds the answer in a model's turn, and decides whether it is complete.
 //!
-//! Servers misname stop reasons, and put a reasoning model's answer in the wrong field. The text
-//! itself is better evidence: a JSON object that is closed was not cut off.
+//! Some servers give the wrong stop reason, or put a reasoning model's answer in the wrong field.
+//! So the text decides: a JSON object that is closed was not cut off.
 
 use serde_json::Value;
 
@@ -19,8 +19,8 @@ pub(super) struct AnswerCheck<'a> {
 }
 
 impl AnswerCheck<'_> {
-    /// Moves a misplaced answer to the turn's text, and marks a turn as finished if only the name
-    /// of its stop reason says otherwise. A refusal is never overruled.
+    /// Moves a misplaced answer into the turn's text, and marks the turn as finished if it is
+    /// complete despite its stop reason. A refusal is never overruled.
     pub(super) fn normalize(&self, turn: &mut ModelTurn) {
         let has_ended_itself = matches!(
             turn.stop,
@@ -66,7 +66,8 @@ impl AnswerCheck<'_> {
                     !self.required.is_empty() && self.has_required_fields(&call.arguments);
                 is_answer.then(|| call.arguments.to_string())
             }
-            // Reasoning that goes on after an object has only drafted it.
+            // Take the answer from the reasoning only if it comes last. An earlier object is a
+            // draft.
             [] if turn.text.trim().is_empty() => {
                 self.ends_with_answer(&turn.reasoning).then(|| turn.reasoning.clone())
             }
@@ -90,7 +91,7 @@ impl AnswerCheck<'_> {
     }
 }
 
-/// What to keep of a turn: its text, or else its reasoning, marked as such.
+/// The text to save from a turn: its answer or, if that is empty, its reasoning in `<think>` tags.
 pub(super) fn paid_text(turn: &ModelTurn) -> String {
     if turn.text.trim().is_empty() && !turn.reasoning.trim().is_empty() {
         format!("<think>\n{}\n</think>", turn.reasoning)

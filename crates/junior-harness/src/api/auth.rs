@@ -39,7 +39,8 @@ pub(super) enum KeyHeader {
 }
 
 impl Authentication {
-    /// A signature and a token both expire, so a request is signed each time that it is sent.
+    /// Adds the credentials to a request. It is called for each attempt, because signatures and
+    /// tokens expire.
     pub(super) fn sign(&self, request: Request, cancel: &Cancel) -> Result<Request> {
         let extra = self.extra_headers.iter();
         let request = extra.fold(request, |it, (name, value)| it.credential(name, value.expose()));
@@ -64,7 +65,8 @@ impl Authentication {
         self.extra_headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name))
     }
 
-    /// A server's own words, fit for a message. Some servers repeat the key that they refuse.
+    /// Shortens a server's text for an error message and hides our credentials in it. Some servers
+    /// repeat the key that they reject.
     pub(super) fn quote(&self, text: &str) -> String {
         let used = self.identity.as_ref().map(|identity| identity.secrets()).unwrap_or_default();
         let headers = self.extra_headers.iter().map(|(_, value)| value);

@@ -17,9 +17,9 @@ const MAX_MESSAGE_BYTES: usize = 2 * MAX_ANSWER_BYTES;
 /// What servers send to keep a connection open, as an event's name, its data or its `type`.
 const KEEP_ALIVES: [&str; 4] = ["ping", "keep-alive", "keepalive", "heartbeat"];
 
-/// All that a response held.
+/// The result of reading a response's body.
 pub(super) struct ResponseBody {
-    /// The turn as far as it came.
+    /// The turn, which may be incomplete.
     pub turn: Option<ModelTurn>,
     pub problem: Option<BodyProblem>,
 }
@@ -91,7 +91,7 @@ struct MessageSink<'a> {
     reader: Box<dyn TurnReader>,
     /// How many messages were read.
     count: usize,
-    /// Gone once it has been called.
+    /// Called once, when the answer's text begins, and `None` after that.
     on_writing: Option<&'a dyn Fn()>,
 }
 
@@ -121,7 +121,7 @@ impl MessageSink<'_> {
         Err(BodyProblem::EndedEarly)
     }
 
-    /// The reader gets each event as an object with one field, which has the event's name.
+    /// Reads AWS's binary events, and passes each to the reader as `{"<event name>": <payload>}`.
     fn read_aws_events(
         &mut self,
         chunks: impl Iterator<Item = Result<Vec<u8>, junior_http::Error>>,
@@ -147,7 +147,8 @@ impl MessageSink<'_> {
         Err(BodyProblem::EndedEarly)
     }
 
-    /// Reads one JSON value, or several in a row. If the connection `is_cut`, so may the last be.
+    /// Reads one JSON value, or several in a row. If `is_cut`, the connection broke, so an
+    /// incomplete last value is ignored.
     fn read_json(&mut self, body: &[u8], is_cut: bool) -> Result<(), BodyProblem> {
         let mut rest = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
         while !rest.is_empty() {
@@ -165,7 +166,7 @@ impl MessageSink<'_> {
         if self.count > 1 { Err(BodyProblem::EndedEarly) } else { Ok(()) }
     }
 
-    /// Returns whether the message was the last.
+    /// Passes one JSON message to the reader. Returns whether it was the last.
     fn read_message(&mut self, bytes: &[u8]) -> Result<bool, BodyProblem> {
         let text = || String::from_utf8_lossy(bytes).into_owned();
         if bytes.len() > MAX_MESSAGE_BYTES {
@@ -176,7 +177,7 @@ impl MessageSink<'_> {
             message: text(),
         };
         let messages = match serde_json::from_slice(bytes).map_err(unreadable)? {
-            // Gemini's stream without `alt=sse`, which some gateways drop.
+            // Gemini streams a JSON array if `alt=sse` is missing, and some gateways drop it.
             Value::Array(messages) => messages,
             message => vec![message],
         };

@@ -1,13 +1,13 @@
-//! What is known of a server: from asking it, and from what it has refused.
+//! What a server supports, as learned by querying it and from the requests that it has rejected.
 
 use super::format::OptionalField;
 use super::route::ModelRoute;
 
-/// Ollama's window is never set lower.
+/// The smallest context window requested from Ollama, in tokens, unless the model's is smaller.
 const MIN_WINDOW: u64 = 8192;
 /// Tokens kept free in that window for thinking and the answer.
 const ROOM_TO_ANSWER: u64 = 4096;
-/// Code takes more tokens than prose does.
+/// A low estimate of the bytes in a token, since code takes more tokens than prose.
 const BYTES_PER_TOKEN: u64 = 3;
 
 /// A server, the model to ask it for, and what a request to it may hold. One call learns this, and
@@ -20,25 +20,29 @@ pub(super) struct KnownServer {
     pub schema: SchemaSupport,
     /// Optional fields that it has refused by name.
     pub refused: Vec<OptionalField>,
-    /// Ollama only.
+    /// The context window to request. It is set only for Ollama.
     pub window: Option<OllamaWindow>,
     pub responses: ResponsesTrial,
 }
 
+/// Whether a server accepts tools, and whether it does so together with a schema.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum ToolSupport {
     BesideSchema,
-    /// A schema would keep the model from calling them, so it binds only a last turn without them.
+    /// A schema would stop the model from calling tools. So the turns with tools have no schema,
+    /// and a last turn without tools has it.
     BeforeSchema,
     Never,
 }
 
+/// How a server handles the answer's JSON Schema.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum SchemaSupport {
     Native,
-    /// The server makes a grammar of it, and the model sees it only if it is in the prompt too.
+    /// The server may enforce the schema without showing it to the model, so it goes in the prompt
+    /// too.
     Unseen,
-    /// The server takes none: the prompt is all there is.
+    /// The server rejects a schema, so it goes only in the prompt.
     Refused,
 }
 
@@ -46,7 +50,7 @@ pub(super) enum SchemaSupport {
 #[derive(Debug, Clone)]
 pub(super) enum ResponsesTrial {
     Untried,
-    /// With the route and model to go back to, if the server has no Responses.
+    /// Responses is being tried. This holds the route and model to go back to if that fails.
     Trying(Box<(ModelRoute, String)>),
     Over,
 }
@@ -69,13 +73,14 @@ impl KnownServer {
 /// The context window that Ollama is asked for.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct OllamaWindow {
-    /// It only grows, and by doubling, because each change makes Ollama load the model again.
+    /// The current size. It only grows, by doubling, because each change makes Ollama reload the
+    /// model.
     pub tokens: u64,
     max_tokens: u64,
 }
 
 impl OllamaWindow {
-    /// `max_tokens` is the model's own window.
+    /// Starts with the smallest window. `max_tokens` is the largest that the model supports.
     pub(super) fn new(max_tokens: u64) -> Self {
         Self { tokens: MIN_WINDOW.min(max_tokens), max_tokens }
     }
@@ -85,7 +90,7 @@ impl OllamaWindow {
         self.tokens = needed.next_power_of_two().clamp(self.tokens, self.max_tokens);
     }
 
-    /// Returns whether there was room to grow.
+    /// Doubles the window, up to the model's limit. Returns whether it grew.
     pub(super) fn double(&mut self) -> bool {
         let before = self.tokens;
         self.tokens = before.saturating_mul(2).min(self.max_tokens);

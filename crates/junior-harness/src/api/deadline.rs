@@ -15,7 +15,7 @@ pub(super) struct CallDeadline {
 }
 
 impl CallDeadline {
-    /// A `timeout` of zero is no limit.
+    /// A deadline `timeout` from now. Zero means no limit.
     pub(super) fn after(timeout: Duration) -> Self {
         Self {
             started: Instant::now(),
@@ -27,7 +27,7 @@ impl CallDeadline {
         self.timeout.saturating_sub(self.started.elapsed())
     }
 
-    /// Runs `work` with a [`Cancel`] that is raised with `cancel`, or at the deadline.
+    /// Runs `work` with a [`Cancel`] that is triggered by `cancel` or by the deadline.
     pub(super) fn bound<T>(self, cancel: &Cancel, work: impl FnOnce(&Cancel) -> T) -> T {
         let (bounded, (running, ended)) = (&cancel.child(), channel::<()>());
         std::thread::scope(|scope| {
@@ -41,7 +41,7 @@ impl CallDeadline {
         })
     }
 
-    /// `who` is what the call was waiting for.
+    /// The failure for a timeout. `who` names what the call was waiting for.
     pub(super) fn failure(self, who: &str, hint: &str) -> CallFailure {
         let seconds = self.timeout.as_secs_f64();
         let failure = Failure::external(format!("{who} timed out: no answer within {seconds} s"));

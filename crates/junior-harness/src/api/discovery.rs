@@ -1,4 +1,4 @@
-//! Asking a server what it is, before the first model call.
+//! Queries a server for its models and capabilities, before the first model call.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ use super::route::ModelRoute;
 use super::transport::Transport;
 use crate::{CallFailure, lenient};
 
-/// The window of a model whose own Ollama does not state.
+/// The context window to assume when Ollama does not report one for a model.
 const UNKNOWN_WINDOW: u64 = 1 << 20;
 
 /// The reply to `GET /models`.
@@ -74,7 +74,7 @@ pub(super) fn discover(
             server.tools = ToolSupport::Never;
         }
     }
-    // Ollama's compatible API cuts a long prompt in silence, so its own is used in any case.
+    // Ollama's OpenAI-compatible API silently truncates a long prompt, so use its native API.
     let may_be_ollama = is_owned_by("library") || route.endpoint.base.port() == Some(11434);
     if route.format == WireFormat::Ollama || (is_unknown && may_be_ollama) {
         let card = transport.look_up(&native, "api/show", Some(&json!({"model": server.model})))?;

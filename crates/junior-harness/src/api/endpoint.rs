@@ -8,13 +8,13 @@ use super::format::HostKind;
 /// The address of a model API.
 #[derive(Debug, Clone)]
 pub(super) struct Endpoint {
-    /// What a format's own path is added to. It may have a query.
+    /// The base URL, to which a format's path is appended. It may have a query.
     pub base: Url,
     pub host: HostKind,
 }
 
 impl Endpoint {
-    /// `official` is the provider's own address, and `title` its name.
+    /// Parses `address`. `official` is the provider's own address, and `title` is its name.
     pub(super) fn parse(address: &str, official: &str, title: &str) -> Result<Self> {
         let url = Url::parse(unquoted(address)).ok();
         // The address stays out of the message: it may hold a password.
@@ -24,7 +24,7 @@ impl Endpoint {
         })
     }
 
-    /// `None` if `base` is no web address.
+    /// Makes an endpoint and works out who hosts it. `None` unless `base` is an HTTP or HTTPS URL.
     fn new(base: Url, official: &str) -> Option<Self> {
         let is_under = |domain: &str| {
             let above = base.domain().and_then(|host| host.strip_suffix(domain));
@@ -68,12 +68,13 @@ impl Endpoint {
     }
 }
 
-/// Docker's `--env-file` keeps the quotation marks around a value.
+/// Removes the quotation marks that Docker's `--env-file` leaves around a value.
 pub(super) fn unquoted(value: &str) -> &str {
     value.trim().trim_matches(['"', '\''])
 }
 
-/// `OLLAMA_HOST` also tells Ollama where to listen, so any part of it may be missing.
+/// Turns `OLLAMA_HOST` into a URL to connect to. It also tells Ollama where to listen, so it may
+/// lack a scheme, host or port, or be `0.0.0.0`.
 pub(super) fn ollama_host(address: &str) -> Option<Url> {
     let mut url = if address.contains("://") {
         Url::parse(address).ok()?

@@ -1,4 +1,4 @@
-//! What the user is told when a call fails, and the typed cause beside it.
+//! Builds the message, hint and `FailureCause` for each way in which a call can fail.
 
 use junior_base::Failure;
 
@@ -11,7 +11,7 @@ use crate::{CallFailure, FailureCause};
 
 const OTHER_MODEL: &str = "try again, or choose another model with `--model`";
 
-/// A credential that is missing, or that could not be renewed.
+/// The failure for a credential that is missing or could not be renewed.
 pub(super) fn not_signed_in(failure: Failure) -> CallFailure {
     let cause =
         if failure.is_cancelled() { FailureCause::Other } else { FailureCause::Authentication };
@@ -86,7 +86,7 @@ pub(super) fn rejected(rejection: &Rejection, server: &KnownServer) -> CallFailu
     CallFailure::new(rejection.cause(), failure)
 }
 
-/// What a server did that would not let the request in, and the next step.
+/// The message and the hint for a server that rejected the credential or wants one.
 fn refused_credential(route: &ModelRoute) -> (&'static str, String) {
     if let Some(identity) = &route.auth.identity {
         return ("refused the credentials", identity.renewal_hint());
@@ -107,8 +107,8 @@ fn refused_credential(route: &ModelRoute) -> (&'static str, String) {
     }
 }
 
-/// A turn that ended without an answer. `is_user_s_cap` says whether `max_tokens_per_agent` was
-/// the token limit.
+/// The failure for a turn that ended without an answer. `is_user_s_cap` says whether
+/// `max_tokens_per_agent` was the token limit.
 pub(super) fn stopped(
     stop: &StopReason,
     text: &str,

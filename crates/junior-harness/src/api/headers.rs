@@ -8,8 +8,8 @@ use super::format::HostKind;
 use super::options::ApiOptions;
 use super::provider::{ANTHROPIC, OPENAI, Provider};
 
-/// The headers for one server. `llm.headers` hold a gateway's secrets, so a provider's own service
-/// does not get them: one run can call both.
+/// The extra headers for one server. `llm.headers` may hold a gateway's secrets, and one run can
+/// call both a gateway and a provider, so they are not sent to a provider's own service.
 pub(super) fn extra_headers(
     options: &ApiOptions,
     provider: &Provider,

@@ -89,7 +89,7 @@ impl ApiHarness {
         self.route.ready()
     }
 
-    /// As [`ApiHarness::ready`], and also finds a cloud's credential, which may need the network.
+    /// Like [`ApiHarness::ready`], but also finds a cloud's credential, which may need the network.
     pub fn sign_in(&self, cancel: &Cancel) -> Result<()> {
         self.signed_in_route(cancel).map(drop)
     }

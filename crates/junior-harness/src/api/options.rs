@@ -9,11 +9,12 @@ use junior_base::{Environment, Secret};
 pub struct ApiOptions {
     /// `[provider:]name`.
     pub model: Option<String>,
-    /// Whether a missing model means what it did in the Python Junior, as under the alias `pydantic`.
+    /// Whether to default to the Python Junior's models, as the harness alias `pydantic` does.
     pub junior_defaults: bool,
     pub effort: Option<String>,
     pub fast: bool,
-    /// The address of the provider that `model` names, else of a compatible server.
+    /// The base URL of the provider that `model` names or, if it names none, of a compatible
+    /// server.
     pub base_url: Option<String>,
     pub openai_api_key: Option<Secret>,
     pub anthropic_api_key: Option<Secret>,
@@ -30,7 +31,7 @@ pub struct ApiOptions {
     pub max_tokens: Option<u64>,
     /// The largest file that `read_file` opens, in bytes.
     pub max_file_size: usize,
-    /// For one call, with its rounds, tools and retries. Zero is none.
+    /// The time limit for one call, including its rounds, tools and retries. Zero means no limit.
     pub timeout: Duration,
     /// For proxies, certificates, the clouds' credentials, and a provider's organisation, project or workspace.
     pub env: Environment,

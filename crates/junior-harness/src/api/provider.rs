@@ -8,7 +8,7 @@ use super::format::WireFormat;
 pub(super) struct Provider {
     /// What comes before the colon in `--model`.
     pub prefix: &'static str,
-    /// As a message names it.
+    /// The provider's name in messages.
     pub title: &'static str,
     pub format: WireFormat,
     pub address: &'static str,
@@ -16,7 +16,7 @@ pub(super) struct Provider {
     pub key_header: KeyHeader,
     /// Variables that say which part of an account a key acts for, and the header of each.
     pub account_variables: &'static [(&'static str, &'static str)],
-    /// How the names of its own models begin.
+    /// The prefix of its models' names, such as `claude-`.
     pub family: Option<&'static str>,
     pub default_model: Option<&'static str>,
     /// Replaces the default for an account that has data retention turned off.
@@ -107,7 +107,7 @@ pub(super) const OLLAMA: Provider = Provider {
     cloud: None,
 };
 
-/// Any server that speaks Chat Completions. No prefix names it: a base URL alone does.
+/// Any server that supports Chat Completions. It has no prefix, and is chosen by a base URL.
 pub(super) const COMPATIBLE: Provider = Provider {
     prefix: "",
     title: "a compatible server",
@@ -149,16 +149,17 @@ const AZURE: Provider = Provider {
     ..OLLAMA
 };
 
-/// Two clouds serve Claude in Anthropic's own format. These rows replace theirs for such a model.
+/// Vertex AI and Azure serve Claude in Anthropic's format. These rows are used for a Claude model.
 const CLAUDE_AT_CLOUDS: [&Provider; 2] = [
     &Provider { format: ANTHROPIC.format, efforts: ANTHROPIC.efforts, ..VERTEX },
     &Provider { format: ANTHROPIC.format, efforts: ANTHROPIC.efforts, ..AZURE },
 ];
 
-/// Chosen only by their prefix: many machines have a cloud's credentials for other work.
+/// The cloud providers. One is chosen only by its prefix, because many machines have cloud
+/// credentials for other work.
 const CLOUDS: [&Provider; 3] = [&BEDROCK, &VERTEX, &AZURE];
 
-/// In the order in which they are chosen where the model names none.
+/// The other providers, in the order in which they are tried for a model with no prefix.
 pub(super) const NAMED: [&Provider; 4] = [&OPENAI, &ANTHROPIC, &GEMINI, &OLLAMA];
 
 /// Whether a model is written as `provider:name`, with a provider of the `api` harness.
@@ -184,7 +185,7 @@ pub(super) fn split(model: &str) -> Option<(&'static Provider, &str)> {
     Some((all.find(|it| it.prefix.eq_ignore_ascii_case(prefix.trim()))?, name.trim()))
 }
 
-/// A cloud's name for a model has more around it, as `us.anthropic.claude-opus-5-6` has.
+/// Whether the model is Claude. Clouds add to the name, as in `us.anthropic.claude-opus-5-6`.
 pub(super) fn is_claude(model: &str) -> bool {
     model.to_ascii_lowercase().contains("claude")
 }

@@ -1,4 +1,4 @@
-//! A server's error, sorted by what it means.
+//! Parses a server's error response and classifies it.
 
 use std::time::Duration;
 
@@ -57,7 +57,7 @@ const SIGNS: [(RejectionKind, &[&str]); 10] = [
             "requires billing",
         ],
     ),
-    // In the id of one of Gemini's quotas. The wait that it names beside one is of no use.
+    // `perday` occurs in the id of Gemini's daily quota. Its suggested retry delay does not help.
     (RejectionKind::DailyQuota, &["perday", "many tokens per day"]),
     (RejectionKind::NeedsWorkspace, &["anthropic-workspace-id"]),
     (RejectionKind::NeedsRetention, &["data retention", "-day retention"]),
@@ -77,7 +77,7 @@ const SIGNS: [(RejectionKind, &[&str]); 10] = [
             "is not servable in region",
         ],
     ),
-    // Bedrock and Azure answer 429 when they, and not the account, have no room.
+    // Bedrock and Azure also answer 429 when they lack capacity, which is not a rate limit.
     (RejectionKind::ServerFailed, &["modelnotready", "nocapacity", "no_capacity"]),
 ];
 const CAP_TOO_HIGH: [&str; 6] = [
@@ -103,6 +103,7 @@ pub(super) struct Rejection {
     should_retry: Option<bool>,
 }
 
+/// Why a server rejected a request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum RejectionKind {
     BadKey,
@@ -111,7 +112,7 @@ pub(super) enum RejectionKind {
     DailyQuota,
     /// The key spans several of Anthropic's workspaces.
     NeedsWorkspace,
-    /// The model is closed to accounts that keep no data with the provider.
+    /// The model is available only to accounts that have data retention turned on.
     NeedsRetention,
     /// Bedrock serves the model only under an id such as `us.anthropic.claude-opus-5-6`.
     NeedsInferenceProfile,
@@ -159,12 +160,12 @@ struct QuotaViolation {
 }
 
 impl Rejection {
-    /// A response with an error status.
+    /// Parses a response that has an error status.
     pub(super) fn new(status: u16, headers: &Headers, body: &str) -> Self {
         Self::of(status, headers, ErrorObject::find(body), body)
     }
 
-    /// An error inside a response that began with 200. Its code or type stands in for the status.
+    /// Parses an error in the body of a 200 response. The status is derived from its code or type.
     pub(super) fn in_response(text: &str) -> Self {
         let error = ErrorObject::find(text);
         let by_name = |name: &str| match name {
@@ -253,7 +254,7 @@ impl Rejection {
         matches!(self.status, 429 | 529) || self.wait.is_some() || self.says(&BUSY)
     }
 
-    /// Whether the request allowed a longer answer than the model can write.
+    /// Whether the request's limit on output tokens was higher than the model supports.
     pub(super) fn is_about_the_cap(&self) -> bool {
         self.says(&CAP_TOO_HIGH)
     }
@@ -276,7 +277,7 @@ impl Rejection {
 }
 
 impl ErrorObject {
-    /// The error may be the whole body, under `error`, in a list, or just a string.
+    /// Finds the error in a body. It may be the whole body, under `error`, in a list, or a string.
     fn find(body: &str) -> Self {
         let parsed: Value = serde_json::from_str(body).unwrap_or_default();
         let parsed = parsed.get(0).unwrap_or(&parsed);

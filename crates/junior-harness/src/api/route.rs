@@ -1,4 +1,4 @@
-//! From the settings to a provider, and to the format, endpoint and authentication that reach it.
+//! Chooses a provider from the settings, and the format, endpoint and authentication for it.
 
 use junior_base::text::{excerpt, nearest};
 use junior_base::{Failure, Result, Secret};
@@ -20,7 +20,7 @@ pub(super) struct ModelRoute {
     pub format: WireFormat,
     pub endpoint: Endpoint,
     pub auth: Authentication,
-    /// `None` where a compatible server is to be asked which model it serves.
+    /// The model's name. `None` means that a compatible server is asked which model it serves.
     pub model: Option<String>,
     /// Whether the user named no model.
     pub is_default_model: bool,
@@ -95,7 +95,7 @@ impl ModelRoute {
             url.query_pairs_mut().append_pair(name, value);
         }
         let request = Request::post(url).json(&body);
-        // A request may ask for several betas, but has only one API version.
+        // The user's header replaces ours, except `anthropic-beta`, which may have several values.
         let is_replaced = |name: &str| name != "anthropic-beta" && self.auth.has_extra_header(name);
         let headers = headers.into_iter().filter(|(name, _)| !is_replaced(name));
         headers.fold(request, |it, (name, value)| it.header(name, value))
@@ -116,7 +116,7 @@ impl ModelRoute {
         })
     }
 
-    /// Who is at the other end, for a message.
+    /// The provider's name or the server's address, for messages.
     pub(super) fn title(&self) -> String {
         match self.endpoint.host {
             HostKind::Official => self.provider.title.into(),
@@ -125,7 +125,7 @@ impl ModelRoute {
     }
 }
 
-/// The provider of a model that names none.
+/// Chooses the provider for a model that has no known `provider:` prefix.
 fn implied(options: &ApiOptions, model: &str) -> Result<&'static Provider> {
     if options.base_url.is_some() {
         return Ok(&COMPATIBLE);
@@ -158,7 +158,8 @@ fn implied(options: &ApiOptions, model: &str) -> Result<&'static Provider> {
     })
 }
 
-/// A provider's own key and address. A key is for no other provider, nor for a bare base URL.
+/// The key and base URL that are set for a provider. A key is never used for another provider, or
+/// for a server that only `base_url` names.
 fn configured<'a>(
     options: &'a ApiOptions,
     provider: &Provider,

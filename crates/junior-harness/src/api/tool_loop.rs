@@ -13,7 +13,8 @@ use super::transport::{RequestError, Transport};
 use crate::{Activity, Call, CallFailure, MAX_ANSWER_BYTES, Reply, Request, schema};
 
 const ANSWER_NOW: &str = "Now give your answer, as the JSON that the schema describes.";
-/// A cap that the server refuses is halved down to this. No review fits in less.
+/// If the server rejects the limit on output tokens, it is halved, but not below this. No review
+/// fits in less.
 const MIN_CAP: u64 = 1024;
 
 /// Asks the model, and runs the tools that it asks for, until it answers. What the call learns of
@@ -81,7 +82,7 @@ impl ToolLoop<'_> {
                 return Err(CallFailure::answer_too_large());
             }
             self.answers.normalize(&mut turn);
-            // No schema bound this turn, so one more can follow that has it.
+            // This turn was sent without the schema, so a final turn with it may follow.
             let is_draft = sent.has_tools && self.server.tools == ToolSupport::BeforeSchema;
             let has_text = !turn.text.trim().is_empty();
             match &turn.stop {
@@ -101,7 +102,8 @@ impl ToolLoop<'_> {
                 }
                 Finished | Missing | CutShort if is_draft => may_use_tools = false,
                 Finished => {
-                    // A compatible server may drop a schema in silence; the next call shows it.
+                    // A compatible server may silently ignore the schema, so put it in the next
+                    // call's prompt too.
                     if self.server.route.format == WireFormat::Chat && sent.has_schema {
                         self.server.schema = SchemaSupport::Unseen;
                     }
@@ -123,7 +125,7 @@ impl ToolLoop<'_> {
         let results =
             deadline.bound(cancel, |bounded| self.toolbox.round(turn.tool_requests, bounded));
         cancel.check()?;
-        // A round fails only when it is cancelled, which can now only have been the deadline.
+        // A round fails only if it is cancelled. The user did not cancel it, so the deadline did.
         let results = results
             .map_err(|_| deadline.failure("the model's search of the files", "try again"))?;
         self.size += turn.text.len() + results.iter().map(|it| it.1.len()).sum::<usize>();
@@ -131,7 +133,8 @@ impl ToolLoop<'_> {
         Ok(())
     }
 
-    /// Asks again, differently, for as long as the server's errors say how.
+    /// Requests the next turn. After each rejection that has a remedy, it adapts the request and
+    /// retries.
     fn next_turn(&mut self, may_use_tools: bool) -> Result<(ModelTurn, RequestShape), CallFailure> {
         let (definitions, report) = (tools::definitions(), self.call.report);
         loop {
@@ -194,7 +197,7 @@ impl ToolLoop<'_> {
         }
     }
 
-    /// The request's own, and after it the schema where the model would not see it otherwise.
+    /// The request's system prompt, followed by the schema if the model would not otherwise see it.
     fn system_prompt(&self) -> Option<String> {
         let own = self.request.system_prompt.as_deref().filter(|it| !it.trim().is_empty());
         if self.server.schema == SchemaSupport::Native
@@ -214,7 +217,8 @@ impl ToolLoop<'_> {
         let cap = self.options.max_tokens.filter(|&cap| cap > 0);
         let left = match cap.map(|cap| cap.saturating_sub(self.transport.usage.output_tokens)) {
             Some(0) => return Err(self.stopped(&StopReason::CutShort, "")),
-            // A turn that may not be the answer leaves half of the tokens for the one that is.
+            // A turn with no schema may not be the last, so reserve half of the tokens for the
+            // answer.
             Some(left) if is_draft => Some(left.div_ceil(2)),
             Some(left) => Some(left),
             None => self.server.route.format.default_cap(self.options.effort.as_deref()),

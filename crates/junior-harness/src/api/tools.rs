@@ -15,13 +15,13 @@ const MAX_CALLS_PER_ROUND: usize = 16;
 /// Bytes of one result, and of all the results of a call.
 const MAX_RESULT_BYTES: usize = 40_000;
 const MAX_TOTAL_BYTES: usize = 240_000;
-/// With less room than this, a result is not worth a round.
+/// The tools are withdrawn when fewer bytes than this remain for results.
 const MIN_ROOM: usize = 1000;
 const MAX_MATCHES: usize = 100;
-/// Characters of one line: a minified file has no other bound.
+/// The most characters shown of one line, which matters for minified files.
 const MAX_LINE_CHARS: usize = 1000;
 
-/// The tools are described in every request, so the descriptions are short.
+/// The definitions of the tools. Their descriptions are short because every request includes them.
 pub(super) fn definitions() -> [ToolDefinition; 3] {
     let text = json!({"type": "string"});
     let parameters = |properties: Value, required: &str| json!({"type": "object", "properties": properties, "required": [required]});
@@ -57,7 +57,7 @@ pub(super) struct Toolbox<'a> {
 }
 
 impl<'a> Toolbox<'a> {
-    /// `room` is how many bytes the model's window has free, where that is known.
+    /// Makes a toolbox. `room` is how many bytes of the model's context window are free, if known.
     pub(super) fn new(call: &'a Call<'a>, max_file_size: usize, room: Option<usize>) -> Self {
         Self {
             call,
@@ -71,8 +71,8 @@ impl<'a> Toolbox<'a> {
         self.rounds < MAX_ROUNDS && self.room >= MIN_ROOM
     }
 
-    /// Gives every call a result. The model is told of its mistakes, and of the last round.
-    /// It fails only if `cancel` is raised.
+    /// Runs one round of tool calls. A failed call gets its error as its result, and the last round
+    /// tells the model to answer. It fails only if `cancel` is triggered.
     pub(super) fn round(
         &mut self,
         calls: Vec<ToolRequest>,
@@ -170,7 +170,8 @@ impl<'a> Toolbox<'a> {
         Ok(self.page(lines, "[no matches]", |_| MORE.into()))
     }
 
-    /// As many lines as there is room for, then `more` of how many those were.
+    /// Joins as many lines as fit. If some do not, it appends `more(count)`, where `count` is the
+    /// number shown. With no lines it returns `none`.
     fn page(
         &self,
         lines: impl Iterator<Item = String>,
@@ -188,7 +189,7 @@ impl<'a> Toolbox<'a> {
     }
 }
 
-/// A path as the workspace spells it, which is empty for the root.
+/// Normalises a path to the workspace's form, in which the root is the empty string.
 fn relative(path: &str) -> Result<String> {
     let mut parts = Vec::new();
     for part in path.split('/') {

@@ -20,10 +20,10 @@ use crate::{Activity, Call, CallFailure, FailureCause, Usage};
 
 /// Room for the longest answer, streamed a token at a time.
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
-/// An error's body, or a list of models, is far smaller.
+/// The most bytes read of an error's body or of a look-up, such as a list of models.
 const MAX_ASIDE_BYTES: usize = 8 << 20;
 const MAX_WAIT: Duration = Duration::from_mins(10);
-/// Each piece of a paused turn is as long as one response can be, so no answer needs more.
+/// The most responses that are joined into one paused turn. No real answer needs more.
 const MAX_PIECES: usize = 16;
 /// A look-up is optional, so it may not use up the call's time.
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(15);
@@ -33,7 +33,7 @@ pub(super) struct Transport<'a> {
     client: &'a Client,
     call: &'a Call<'a>,
     pub deadline: CallDeadline,
-    /// All that was paid for so far, in turns that failed too.
+    /// The tokens and cost so far, including turns that failed.
     pub usage: Usage,
     /// The newest text that the model wrote, whole or not.
     pub text: Option<String>,
@@ -89,8 +89,8 @@ impl<'a> Transport<'a> {
         Self { client, call, deadline, usage: Usage::default(), text: None }
     }
 
-    /// Asks the server about itself. `None` where it does not say: the model call will then find
-    /// and explain any fault.
+    /// Queries the server about itself. A failure gives `None`, and is left for the model call to
+    /// report, unless the user cancelled or the look-up was needed to name the model.
     pub(super) fn look_up<T: DeserializeOwned>(
         &self,
         route: &ModelRoute,
@@ -115,7 +115,7 @@ impl<'a> Transport<'a> {
         }
     }
 
-    /// The model's whole turn, in however many pieces the provider hands it over.
+    /// Gets one turn, and requests the rest of it whenever the provider pauses.
     pub(super) fn turn(
         &mut self,
         server: &KnownServer,
@@ -146,7 +146,7 @@ impl<'a> Transport<'a> {
         }
     }
 
-    /// Sends a request until it is answered, or meets an error that waiting does not mend.
+    /// Sends a request, and retries after transient errors.
     fn send(
         &mut self,
         server: &KnownServer,
@@ -199,7 +199,7 @@ impl<'a> Transport<'a> {
             self.usage += turn.usage;
             self.keep(paid_text(turn));
         }
-        // A stream that ends badly after the whole turn has come is not paid for again.
+        // Accept a complete turn even if its stream ended badly. A retry would be paid for again.
         let is_whole = |turn: &ModelTurn| {
             let text = if turn.text.trim().is_empty() { &turn.reasoning } else { &turn.text };
             turn.stop != StopReason::Missing

@@ -18,7 +18,8 @@ pub(crate) fn parse(text: &str) -> serde_json::Result<Value> {
     deserializer.end().map(|()| value)
 }
 
-/// Where each outermost `{"…` is, up to its closing brace, or else the next fence or the end.
+/// The range of each outermost JSON object in `text`. An unclosed object ends at the next code
+/// fence or at the end of the text.
 pub(crate) fn objects(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut from = 0;
     std::iter::from_fn(move || {

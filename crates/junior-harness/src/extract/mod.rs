@@ -7,11 +7,11 @@ use serde_json::Value;
 
 pub(crate) use thinking::without_thinking;
 
-/// The answer in `text`: all of it, or the one object inside a fence or prose that has a field of
-/// `schema`. The error is meant for the model.
+/// Extracts the answer from `text`: the whole text if it is JSON, or else the one object in it that
+/// has a field of `schema`. The error is meant for the model.
 ///
-/// It never guesses. Of two different objects one may be a quotation from the diff, and a part of a
-/// broken object is not an answer.
+/// It never guesses. Two different objects are an error, because one may be quoted from the diff.
+/// So is a broken object, even if a part of it parses.
 pub fn extract(text: &str, schema: &Value) -> Result<Value, String> {
     let text = without_thinking(text);
     if let Ok(whole) = json::parse(&text) {

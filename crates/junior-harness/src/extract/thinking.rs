@@ -38,7 +38,7 @@ const MARKS: &[(&str, &str)] = &[
 
 const FENCE_END: &str = "\n```\n";
 
-/// No model thinks in more blocks than this. The limit keeps the work linear.
+/// The most marks that are processed in one reply. The limit keeps the work linear.
 const MAX_MARKS: usize = 64;
 
 /// The reply without its thinking. A mark inside a JSON object or a code span is only text.
@@ -83,7 +83,8 @@ fn next_mark(reply: &str, from: usize) -> Option<(usize, (&'static str, &'static
         let is_here = |(open, close): &&(&str, &str)| {
             starts_with(rest, open) || (*close != FENCE_END && starts_with(rest, close))
         };
-        // A broken object may end anywhere, but no string in it has a line that starts with a mark.
+        // Inside a broken object, a mark counts only at the start of a line, where it cannot be
+        // part of a JSON string.
         let before = &reply[..at];
         let is_text = before.ends_with('`') || (at < parsed_to && !before.ends_with('\n'));
         if !is_text && let Some(&marks) = MARKS.iter().find(is_here) {

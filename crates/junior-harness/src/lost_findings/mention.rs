@@ -1,4 +1,4 @@
-//! A finding in whatever shape a model gave it.
+//! Reads a finding in any shape that a model gave it, and compares it with those of a valid answer.
 
 use std::collections::HashSet;
 
@@ -29,7 +29,7 @@ pub(super) const SERIOUS: &str = "serious";
 /// Two texts are compared by this much of their start.
 const MAX_TEXT_BYTES: usize = 2000;
 
-/// What a reply says of one finding: enough to know it again in a repaired answer.
+/// A finding as a reply mentions it, with enough detail to recognise it in a corrected answer.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Mention {
     pub text: String,
@@ -37,9 +37,10 @@ pub(super) struct Mention {
     pub line: Option<u32>,
     pub end_line: Option<u32>,
     pub quote: Option<String>,
-    /// As it was written, in lower case.
+    /// The severity as it was written, in lower case.
     pub severity: Option<String>,
-    /// Prose may speak of one finding many times, while each object is a finding of its own.
+    /// Whether it came from prose. Several prose mentions may match one finding, but each JSON
+    /// object needs a match of its own.
     pub is_prose: bool,
 }
 
@@ -48,7 +49,7 @@ impl Mention {
         let text = |keys| field(fields, keys, 0).and_then(Value::as_str).map(shortened);
         let line = |keys| first_number(&scalar(field(fields, keys, 2)?));
         let severity = field(fields, SEVERITY_KEYS, 0).map(|value| scalar(value).to_lowercase());
-        // A graded object with its words under an unknown key is known by its longest text.
+        // If an object has a severity but no known text key, its longest string is its text.
         let longest = || {
             let texts = fields.values().filter_map(Value::as_str).filter(|text| text.contains(' '));
             texts.max_by_key(|text| text.len()).filter(|_| severity.is_some()).map(shortened)
@@ -71,13 +72,13 @@ impl Mention {
         self.line.is_some() || is_graded || (self.file.is_some() && self.severity.is_some())
     }
 
-    /// Whether `item` is less severe than this finding, whatever their severities' words may mean.
+    /// Whether `item` is less severe than this finding under every reading of the two severities.
     pub(super) fn is_softened_in(&self, item: &Self) -> bool {
         let [was, is] = [self, item].map(|one| one.severity.as_deref().and_then(rank));
         was.zip(is).is_some_and(|((lowest, _), (_, highest))| highest < lowest)
     }
 
-    /// Whether `item`, of a valid answer, stands for this finding and is no less severe.
+    /// Whether `item`, a finding of a valid answer, matches this one and is no less severe.
     pub(super) fn is_kept_as(&self, item: &Self) -> bool {
         if self.is_softened_in(item) {
             return false;

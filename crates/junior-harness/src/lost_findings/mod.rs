@@ -1,7 +1,8 @@
 //! Makes sure that no finding in a model's reply is lost.
 //!
-//! Only the schema's own list of findings is read. A finding anywhere else in the reply would vanish,
-//! and the review would look cleaner than it is. So would one that is missing after a repair.
+//! Only the schema's list of findings is read. A finding elsewhere in the reply would be ignored,
+//! and the review would look cleaner than it is. The same goes for a finding that the model drops
+//! when it corrects an invalid answer.
 
 mod mention;
 mod prose;
@@ -38,7 +39,7 @@ const LIST_WORDS: &[&str] = &[
 
 /// Bounds the work on a reply with very many findings out of place. One is enough to refuse it.
 const MAX_MENTIONS: usize = 2000;
-/// A finding that is not found in so many comparisons of reworded texts counts as missing.
+/// The most comparisons between reworded findings. Any still unmatched after that count as missing.
 const MAX_COMPARISONS: usize = 100_000;
 
 /// The list in which a schema wants findings: an array of objects with a message and a severity.
@@ -48,7 +49,7 @@ pub(crate) struct FindingList<'a> {
 }
 
 impl<'a> FindingList<'a> {
-    /// `None` for a schema that asks for no findings, or that limits their number.
+    /// Finds the list in `schema`. `None` unless there is exactly one, with no `maxItems`.
     pub(crate) fn of(schema: &'a Value) -> Option<Self> {
         let mut lists = schema["properties"].as_object()?.iter().filter(|(_, list)| {
             let fields = &list["items"]["properties"];
@@ -102,7 +103,8 @@ impl<'a> FindingList<'a> {
         });
         let (missing, mut spare) = self.unmatched(held, answer);
         for lost in missing {
-            // Prose with no line is reworded freely when it becomes an item, so any new item will do.
+            // A prose finding with no line may have been reworded, so any unmatched item that is no
+            // less severe counts as it.
             let may_be_it =
                 |item: &Mention| lost.is_prose && lost.line.is_none() && !lost.is_softened_in(item);
             match spare.iter().position(may_be_it) {
@@ -118,7 +120,8 @@ impl<'a> FindingList<'a> {
         Ok(())
     }
 
-    /// Those of `wanted` that no item of the answer's list stands for, and the items left over.
+    /// Returns the mentions in `wanted` that match no item of the answer's list, and the items left
+    /// over.
     fn unmatched(&self, mut wanted: Vec<Mention>, answer: &Value) -> (Vec<Mention>, Vec<Mention>) {
         if wanted.is_empty() {
             return Default::default();
@@ -129,7 +132,7 @@ impl<'a> FindingList<'a> {
         let mut seen = HashSet::new();
         wanted.retain(|mention| seen.insert(mention.clone()));
 
-        // An item stands for one object only, so those with the very same words are paired first.
+        // Each item can match only one object, so pair those with identical text first.
         let mut by_text: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, item) in listed.iter().enumerate() {
             by_text.entry(&item.text).or_default().push(index);
@@ -197,7 +200,7 @@ fn outside_schema(value: &Value, schema: &Value, found: &mut Vec<Mention>) {
             for (key, field) in fields {
                 match known.get(key) {
                     Some(schema) => outside_schema(field, schema, found),
-                    // More words on a finding are part of it.
+                    // An extra string field of a finding is part of that finding.
                     None if is_item && field.is_string() => {}
                     None => _ = unknown.insert(key.clone(), field.clone()),
                 }

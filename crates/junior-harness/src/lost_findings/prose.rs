@@ -1,7 +1,7 @@
 //! Recognises findings in text that is not valid JSON.
 //!
-//! A greeting or a recap beside the JSON must not cost a second call. So a sentence counts as a
-//! finding only if it has two of three signs: a place, a severity, and a word for a fault.
+//! A greeting or a recap beside the JSON must not cause a retry. So a line usually needs two of
+//! three signs to count as a finding: a place, a severity, and a word for a fault.
 
 use super::mention::{Mention, SERIOUS, first_number, rank, shortened};
 
@@ -108,7 +108,7 @@ pub(super) fn mentions(text: &str) -> impl Iterator<Item = Mention> {
     })
 }
 
-/// The finding that a string in a list of findings is, unless it says that there is none.
+/// Reads a string in a list of findings as a finding, unless it says that there are none.
 pub(super) fn list_item(text: &str) -> Option<Mention> {
     let mention = read(text);
     let says_none =
@@ -179,7 +179,8 @@ fn label(text: &str) -> Option<String> {
     pieces.find(|piece| is_grade(piece)).map(str::to_owned)
 }
 
-/// "Important:", "Warning:" and "Error:" open too many sentences that are no findings.
+/// Whether a word is a severity label. "Important", "warning" and "error" do not count, because
+/// they start too many sentences that are not findings.
 fn is_grade(word: &str) -> bool {
     rank(word).is_some() && word.len() > 1 && !matches!(word, "important" | "warning" | "error")
 }

@@ -1,3 +1,5 @@
+//! Tests that findings which are misplaced in a reply, or dropped on a retry, are noticed.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;

@@ -1,4 +1,4 @@
-//! Rewriting a schema in a provider's dialect.
+//! Rewrites a schema to use only what a provider's `Dialect` supports.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,11 +9,12 @@ use super::{Dialect, WRAPPER, alternatives, items, target, types};
 
 /// OpenAI takes ten levels of nesting.
 const DEEPEST: usize = 10;
-/// As many as OpenAI takes. It also bounds the work on a schema whose references multiply.
+/// The most nodes in a schema, which is OpenAI's limit. It also bounds the expansion of references.
 const MAX_NODES: usize = 5000;
-/// A server that compiles a grammar spells out each repeat of a counted bound.
+/// The largest length or item bound that is enforced. A server that compiles the schema to a
+/// grammar writes out every repetition.
 const LARGEST_COUNT: u64 = 1000;
-/// Constraints that are told to the model where they cannot be enforced.
+/// Constraints that go into the description if the provider cannot enforce them.
 const TOLD: [&str; 21] = [
     "minimum",
     "maximum",
@@ -55,10 +56,12 @@ pub(crate) fn fit(root: &Value, dialect: &Dialect) -> Value {
     fitted
 }
 
+/// The state of rewriting one schema for one dialect.
 struct Fitter<'a> {
     root: &'a Value,
     dialect: &'a Dialect,
-    /// The name in `definitions` of each reference met. It is missing there while being fitted.
+    /// The name given to each `$ref` seen so far. A name is absent from `definitions` while its
+    /// target is being fitted, which is how recursion is detected.
     names: HashMap<String, String>,
     definitions: Map<String, Value>,
     nodes: usize,
@@ -97,7 +100,7 @@ impl Fitter<'_> {
         fitted
     }
 
-    /// `None` where the reference leads nowhere, or round a circle that the dialect forbids.
+    /// Fits a `$ref`. `None` if it has no target, or is recursive and the dialect forbids that.
     fn reference(&mut self, reference: &str, depth: usize) -> Option<Value> {
         let pointer = |name: &str| json!({"$ref": format!("#/$defs/{name}")});
         if let Some(name) = self.names.get(reference) {
@@ -109,13 +112,14 @@ impl Fitter<'_> {
         let word: String = last.chars().filter(char::is_ascii_alphanumeric).collect();
         let name = format!("{word}_{}", self.names.len() + 1);
         self.names.insert(reference.into(), name.clone());
-        // A target that is itself a reference could otherwise name nothing but itself.
+        // Flatten the target first. If it is itself a reference, the definition could refer only to
+        // itself.
         let fitted = self.node(&flatten(self.root, target), depth + 1);
         self.definitions.insert(name.clone(), fitted);
         Some(pointer(&name))
     }
 
-    /// `None` where the dialect cannot describe the value.
+    /// Fits a schema according to its `type`. `None` if the dialect cannot describe the value.
     fn typed(&mut self, flat: &Value, depth: usize) -> Option<Value> {
         let types = types(flat);
         let (is_object, is_array) = (types.contains(&"object"), types.contains(&"array"));
@@ -228,7 +232,8 @@ fn describe(flat: &Value, fitted: &mut Value) {
     }
 }
 
-/// Asks for a scalar as it is, and for an object or an array as JSON text.
+/// The fallback for a schema that cannot be fitted: it asks for a scalar as it is, and for an
+/// object or an array as a string of JSON.
 fn as_text(flat: &Value) -> Value {
     let mut kinds = types(flat);
     if kinds.is_empty() {

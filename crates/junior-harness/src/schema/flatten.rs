@@ -6,8 +6,8 @@ use serde_json::{Map, Value, json};
 
 use super::{alternatives, items, target};
 
-/// One level of `node` with neither keyword. Where it is an object, the fields of its alternatives
-/// become optional fields of its own.
+/// Resolves `$ref` and `allOf` at the top level of `node`. If it is an object, the fields of its
+/// `anyOf` and `oneOf` alternatives are added as optional fields.
 pub(super) fn flatten(root: &Value, node: &Value) -> Value {
     let mut flat = own_level(root, node);
     if flat.get("properties").is_some() || flat["type"] == "object" || std::ptr::eq(root, node) {

@@ -15,16 +15,17 @@ use serde_json::Value;
 /// The one field of a root object that had to be asked for as JSON text.
 const WRAPPER: &str = "json_text";
 
-/// For OpenAI's strict mode: every field is required, and an optional one may be null.
+/// Fits a schema to OpenAI's strict mode: every field is required, and an optional one may be null.
 pub fn strict(schema: &Value) -> Value {
     fit(schema, &STRICT)
 }
 
-/// For a draft-07 validator that refuses keywords it does not know.
+/// Fits a schema to a draft-07 validator that rejects unknown keywords.
 pub fn plain(schema: &Value) -> Value {
     fit(schema, &PLAIN)
 }
 
+/// The subset of JSON Schema that a provider accepts.
 pub(crate) struct Dialect {
     /// The constraints on a single value that it enforces.
     keywords: &'static [&'static str],

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::{WRAPPER, alternatives, items, target, types};
 
-/// As deep as JSON is parsed, so that text within text cannot nest without end.
+/// The deepest nesting that is visited. It matches `serde_json`'s limit, and bounds JSON that is
+/// nested inside strings.
 const DEEPEST: usize = 128;
 
 /// Decodes JSON text where `schema` wants an object or an array, and mends the case of an `enum`

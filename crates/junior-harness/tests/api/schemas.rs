@@ -1,4 +1,4 @@
-//! Any schema reaches any provider, and its answer comes back fit for the original.
+//! Tests that any schema can be sent to any provider, and that the answer fits the original schema.
 
 use junior_harness::schema::{plain, strict};
 use junior_testkit::model_server::{ModelServer, Turn, Wire};

@@ -92,7 +92,8 @@ fn the_rounds_end_with_a_turn_that_must_answer() {
         assert_eq!(rig.ask().unwrap().value, good());
         let sent = rig.server.requests();
         assert_eq!(sent.len(), 26);
-        // Anthropic signs its thinking against both.
+        // Anthropic's thinking signature covers the system prompt and the tools, so neither may
+        // change.
         let start = |round: usize| ["system", "tools"].map(|field| &sent[round].body[field]);
         assert!(wire != Wire::Anthropic || start(0) == start(25));
         // Converse gets the results as the user's text once the tools are gone.

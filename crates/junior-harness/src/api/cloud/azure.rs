@@ -27,7 +27,7 @@ pub(super) fn sign_in(route: &mut ModelRoute, options: &ApiOptions, cancel: &Can
         Failure::usage("no Azure resource is set")
             .hint("set `AZURE_OPENAI_ENDPOINT`, such as `https://NAME.openai.azure.com`")
     })?;
-    // A resource is Azure's own service, and so gets no gateway's headers.
+    // A resource's own address counts as official, so it does not get `llm.headers`.
     let official = if is_resource(unquoted(&address)) { unquoted(&address) } else { "" };
     let needs_credential = set_address(route, options, &address, official)?;
     route.endpoint.host = HostKind::Azure;
@@ -63,8 +63,8 @@ fn is_resource(address: &str) -> bool {
     name.is_some_and(|(name, _)| services.iter().any(|it| name.ends_with(&format!(".{it}"))))
 }
 
-/// The portal shows many addresses for one resource. Each is cut back to the resource's root, and
-/// gets the path of the model's format.
+/// Normalises the base URL. Azure's portal shows many addresses for one resource, so the path is
+/// cut back to the resource's root, and the path for the model's format is added.
 fn set_path(route: &mut ModelRoute, api_version: &str) {
     let base = &mut route.endpoint.base;
     let given = format!("{}/", base.path().trim_end_matches('/'));
@@ -96,7 +96,7 @@ fn set_path(route: &mut ModelRoute, api_version: &str) {
     }
 }
 
-/// What a token must be issued for.
+/// The OAuth scope that an Entra ID token needs for this route.
 fn scope(route: &ModelRoute) -> &'static str {
     let base = &route.endpoint.base;
     let is_foundry =

@@ -48,7 +48,7 @@ pub(super) fn sign_in(route: &mut ModelRoute, options: &ApiOptions, cancel: &Can
     Ok(())
 }
 
-/// The region in `arn:aws:bedrock:REGION:ACCOUNT:RESOURCE`. No other region knows that resource.
+/// The region in `arn:aws:bedrock:REGION:ACCOUNT:RESOURCE`. The resource exists only there.
 fn region_of_arn(model: &str) -> Option<&str> {
     model.strip_prefix("arn:")?.split(':').nth(2).filter(|region| !region.is_empty())
 }

@@ -1,5 +1,5 @@
-//! Models that are bought through a cloud. Each cloud's file finds the account's address and its
-//! credential; the wire formats are the same as elsewhere.
+//! Models hosted by AWS, Google Cloud or Azure. Each cloud's module finds the account's address and
+//! credential. The wire formats are in `format`.
 
 mod azure;
 mod bedrock;
@@ -54,7 +54,7 @@ pub(super) fn is_gateway_model(provider: &Provider, options: &ApiOptions) -> boo
     !is_cloud_set && options.base_url.is_none() && options.openai_base_url.is_some()
 }
 
-/// `route` with its cloud's address and credential. Any other route is whole already.
+/// Returns `route` with its cloud's address and credential. Other routes are returned unchanged.
 pub(super) fn sign_in(
     route: &ModelRoute,
     options: &ApiOptions,
@@ -117,7 +117,7 @@ pub(super) fn hint(route: &ModelRoute, rejection: &Rejection) -> Option<&'static
         (Cloud::Google, NotFound) => {
             "check `--model` and `GOOGLE_CLOUD_LOCATION`, and enable the model in Model Garden"
         }
-        // Azure answers 401 to a good token whose holder has no role.
+        // Azure answers 401 to a valid token whose identity has no role.
         (Cloud::Azure, kind) if kind == Forbidden || rejection.says(&["permissiondenied"]) => {
             "give the role `Cognitive Services User` to the identity that `junior doctor` shows, \
              and check the resource's network and key settings"
@@ -140,12 +140,13 @@ fn chosen_address(
     let model = route.label().unwrap_or_default();
     match (own, &options.base_url) {
         (Some(own), _) => Ok(Some(own)),
-        // That server would get a token which opens much more than a model.
+        // That server would be sent a cloud token, which grants far more than access to a model.
         (None, Some(_)) if options.cloud.is_chosen_by_project => Err(Failure::usage(format!(
             "the project chose `{model}`, and `llm.base_url` may not be meant for its credentials"
         ))
         .hint(format!("name the model yourself with `--model`, or set `{variable}`"))),
-        // A gateway may have a model of this very name, and the code must not bypass it unnoticed.
+        // The gateway may have a model of this name, and the user's code must not be sent to the
+        // cloud instead without their knowledge.
         (None, None) if options.openai_base_url.is_some() => Err(Failure::usage(format!(
             "`{model}` could be a model of {} or of the server at `OPENAI_BASE_URL`",
             route.provider.title

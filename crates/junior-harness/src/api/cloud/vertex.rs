@@ -28,7 +28,7 @@ pub(super) fn sign_in(route: &mut ModelRoute, options: &ApiOptions, cancel: &Can
 
     let is_gemini = route.format == WireFormat::Gemini;
     let mut project = cloud.vertex_project.clone();
-    // The key is often there for Gemini's own API, so a full set-up for Vertex AI comes first.
+    // `GOOGLE_API_KEY` is often set for Gemini's own API, so Vertex AI credentials take precedence.
     let is_set_up = env.get("GOOGLE_APPLICATION_CREDENTIALS").is_some()
         || (project.is_some() && google::has_credentials_file(env));
     match env.get(KEY_VARIABLE).filter(|_| is_gemini && !is_set_up) {
@@ -46,7 +46,7 @@ pub(super) fn sign_in(route: &mut ModelRoute, options: &ApiOptions, cancel: &Can
     }
     let scope = match project {
         Some(project) => format!("/projects/{}/locations/{location}", project_id(&project)?),
-        // A key belongs to a project.
+        // An API key implies its project.
         None if route.auth.key.is_some() => String::new(),
         None => {
             return Err(Failure::usage("no Google Cloud project is set for Vertex AI")
@@ -61,7 +61,8 @@ pub(super) fn sign_in(route: &mut ModelRoute, options: &ApiOptions, cancel: &Can
     Ok(())
 }
 
-/// Vertex AI takes Claude's name in the path, and the API's version in the body.
+/// Adapts an Anthropic request to Vertex AI, which takes the model's name in the path and the API
+/// version in the body.
 pub(super) fn for_claude(model: &str, mut encoded: EncodedRequest) -> EncodedRequest {
     let method = if encoded.body["stream"] == true { "streamRawPredict" } else { "rawPredict" };
     encoded.path = format!("models/{model}:{method}");

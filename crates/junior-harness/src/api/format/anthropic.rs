@@ -1,4 +1,4 @@
-//! Anthropic's Messages.
+//! The wire format of Anthropic's Messages API.
 
 use std::collections::BTreeMap;
 
@@ -24,7 +24,8 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
     let tools = request.tools.iter().map(|tool| {
         json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters})
     });
-    // The mark on the system prompt serves other runs, and the one at the top the next round.
+    // `cache_control` on the system prompt caches it for other runs. At the top level, it caches
+    // the conversation for the next tool round.
     let cache = request.may_send(OptionalField::Caching).then(|| json!({"type": "ephemeral"}));
     let system = request.system.map(|text| {
         [without_nulls(json!({"type": "text", "text": text, "cache_control": cache}), &[])]
@@ -52,7 +53,7 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
 }
 
 fn headers(request: &TurnRequest<'_>) -> Vec<(&'static str, String)> {
-    // The two differ in nothing that is sent here, and not every other host has the newer one.
+    // The two versions are the same for our requests, and other hosts may lack the newer one.
     let version = if request.host == HostKind::Official { "2026-10-21" } else { "2023-06-01" };
     let betas = [
         request.fast.then_some("fast-mode-2026-02-01"),
@@ -143,7 +144,7 @@ enum ContentBlock {
         name: String,
         input: Value,
     },
-    /// The blocks after it are another model's.
+    /// The model refused, and the blocks after this one come from a fallback model.
     Fallback {
         to: FallbackModel,
     },
@@ -171,7 +172,7 @@ struct AnthropicUsage {
 #[derive(Default)]
 pub(super) struct AnthropicReader {
     has_started: bool,
-    /// By their index, in the JSON in which they are sent back.
+    /// The content blocks by index, as the JSON that is sent back in the next turn.
     blocks: BTreeMap<usize, Map<String, Value>>,
     stop: AnthropicStop,
     usage: AnthropicUsage,
@@ -266,7 +267,7 @@ fn add_blocks(
     let mut refused_length = 0;
     for mut block in blocks {
         if let Some(Value::String(input)) = block.shift_remove("partial_json") {
-            // With no input, the tool tells the model what it needs.
+            // Invalid input becomes `{}`. The tool's error then tells the model what is missing.
             block
                 .insert("input".into(), serde_json::from_str(&input).unwrap_or_else(|_| json!({})));
         }
@@ -283,7 +284,7 @@ fn add_blocks(
             ContentBlock::ToolUse { id, name, input } => {
                 turn.tool_requests.push(ToolRequest::new(Some(id), name, input));
             }
-            // Of the model that refused, only the text counts and may be sent back.
+            // Keep only the text of the model that refused. Its other blocks may not be sent back.
             ContentBlock::Fallback { to } => {
                 (turn.model, turn.is_fallback) = (Some(to.model), true);
                 refused_length = turn.text.len();

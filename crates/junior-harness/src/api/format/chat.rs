@@ -1,4 +1,4 @@
-//! Chat Completions, as OpenAI and compatible servers speak it.
+//! The wire format of Chat Completions, which OpenAI and compatible servers use.
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -40,7 +40,8 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
         "stream_options": asks_for_usage.then(|| json!({"include_usage": true})),
     });
     if request.host == HostKind::OpenRouter {
-        // Else it may route to a host that ignores the schema, and shorten a long prompt.
+        // Without these, OpenRouter may pick a host that ignores the schema, or shorten a long
+        // prompt.
         body["provider"] = json!({"require_parameters": true});
         body["plugins"] = json!([{"id": "context-compression", "enabled": false}]);
     }
@@ -72,7 +73,7 @@ pub(super) fn tools(request: &TurnRequest<'_>) -> Vec<Value> {
 /// A whole completion, or one chunk of a stream.
 #[derive(Deserialize)]
 struct Completion {
-    /// A chunk that only counts the tokens may have none.
+    /// Missing from a chunk that has only token counts.
     choices: Option<Vec<CompletionChoice>>,
     #[serde(default, deserialize_with = "lenient")]
     usage: Option<ChatUsage>,
@@ -106,7 +107,7 @@ struct ChatMessage {
 enum ChatContent {
     Text(String),
     Parts(Vec<ContentPart>),
-    /// Some gateways parse a JSON answer.
+    /// A JSON answer that a gateway has already parsed.
     Parsed(Map<String, Value>),
 }
 
@@ -124,7 +125,7 @@ struct ChatToolCall {
     index: Option<usize>,
     id: Option<String>,
     function: Option<ChatFunction>,
-    /// Gemini's signature is among these.
+    /// Unknown fields, which are sent back unchanged. Gemini's signature is one of them.
     #[serde(flatten)]
     other: Map<String, Value>,
 }
@@ -240,7 +241,7 @@ impl TurnReader for ChatReader {
 struct JoinedMessage {
     text: String,
     refusal: String,
-    /// Those of [`REASONING_FIELDS`] that the server used. It may want them back.
+    /// The [`REASONING_FIELDS`] that the server used. It may need them back in the next turn.
     reasoning_fields: Map<String, Value>,
     /// Reasoning that came as parts of the content.
     reasoning_parts: String,
@@ -297,7 +298,8 @@ impl JoinedMessage {
         }
     }
 
-    /// A streamed detail comes in pieces of one type and index. Its signature is in the last.
+    /// Adds an entry of `reasoning_details`. In a stream, an entry arrives in pieces with the same
+    /// type and index, and the last piece has its signature.
     fn add_detail(&mut self, detail: Map<String, Value>, is_delta: bool) {
         let continues = |last: &&mut Map<String, Value>| {
             let is_same = ["type", "index"].iter().all(|it| last.get(*it) == detail.get(*it));
@@ -314,8 +316,9 @@ impl JoinedMessage {
         }
     }
 
-    /// A streamed call comes in pieces of one index. Some servers give every call the index 0, or
-    /// none, so a new id or a name after whole arguments also starts a new call.
+    /// Adds a piece of a tool call. In a stream, the pieces of one call share an index. Some
+    /// servers give every call the index 0, or none, so a new id, or a name after complete
+    /// arguments, also starts a new call.
     fn add_call(&mut self, piece: ChatToolCall, is_delta: bool) {
         let id = piece.id.filter(|id| !id.is_empty());
         let (name, arguments) = piece.function.map_or((None, None), |it| (it.name, it.arguments));

@@ -1,4 +1,4 @@
-//! Amazon Bedrock's Converse.
+//! The wire format of Amazon Bedrock's Converse API.
 
 use std::collections::BTreeMap;
 
@@ -12,13 +12,15 @@ use super::turn::{ModelTurn, ReadProgress, StopReason, ToolRequest, TurnReader};
 use crate::api::provider::is_claude;
 use crate::{Usage, lenient};
 
-/// A model's id is one segment of the path, even an ARN with its colons and slash.
+/// The characters to escape in a model's id. It must be one path segment, even if it is an ARN with
+/// colons and a slash.
 const ESCAPED_IN_ID: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
     let (has_tools, is_claude) =
         (request.tool_offer == ToolOffer::Offered, is_claude(request.model));
-    // The point after the system prompt serves other runs, and the last one the next round.
+    // The cache point after the system prompt is for other runs. The one after the last message is
+    // for the next tool round.
     let is_cached = is_claude && request.may_send(OptionalField::Caching);
     let cache_point = || is_cached.then(|| json!({"cachePoint": {"type": "default"}}));
     let messages = request.history.iter().enumerate().map(|(index, entry)| {
@@ -111,7 +113,7 @@ struct BlockEvent {
     delta: BlockPiece,
 }
 
-/// A whole block, its start, or more of it.
+/// A content block or, in a stream, a piece of one.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct BlockPiece {
@@ -186,7 +188,7 @@ pub(super) struct ConverseReader {
 
 impl TurnReader for ConverseReader {
     fn read(&mut self, message: Value) -> serde_json::Result<ReadProgress> {
-        // An event of an unknown name is passed over, but each has a name.
+        // Unknown events are ignored, but an empty object is not an event at all.
         if message.as_object().is_none_or(serde_json::Map::is_empty) {
             return Err(missing("output"));
         }
@@ -263,12 +265,13 @@ impl ConverseBlock {
 
     fn tool_request(&self) -> Option<ToolRequest> {
         let (id, name) = self.call.clone()?;
-        // With no input, the tool tells the model what it needs.
+        // Invalid arguments become `{}`. The tool's error then tells the model what is missing.
         let arguments = serde_json::from_str(&self.arguments).ok().filter(Value::is_object);
         Some(ToolRequest::new(Some(id), name, arguments.unwrap_or_else(|| json!({}))))
     }
 
-    /// Blank text is refused if it is sent back, and so is reasoning with no signature.
+    /// The block as it is sent in the next turn's history. Blank text and unsigned reasoning are
+    /// left out, because Bedrock rejects them.
     fn to_send_back(&self) -> impl Iterator<Item = Value> {
         let reasoning = self.signature.as_ref().map(|signature| {
             json!({"reasoningContent": {"reasoningText": {"text": self.reasoning, "signature": signature}}})

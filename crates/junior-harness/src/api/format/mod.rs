@@ -56,7 +56,7 @@ impl WireFormat {
         }
     }
 
-    /// The part of JSON Schema that it enforces.
+    /// The subset of JSON Schema that this format's providers enforce.
     pub(super) fn dialect(self) -> &'static Dialect {
         match self {
             Self::Anthropic | Self::Converse => &schema::ANTHROPIC,
@@ -65,14 +65,15 @@ impl WireFormat {
         }
     }
 
-    /// The cap to send where the user has set none. Anthropic requires one, and counts thinking.
-    /// Without one, some of Bedrock's models stop at 4,096 tokens.
+    /// The limit on output tokens to send if the user has set none. Anthropic requires one, and
+    /// counts thinking towards it. Without one, some of Bedrock's models stop at 4,096 tokens.
     pub(super) fn default_cap(self, effort: Option<&str>) -> Option<u64> {
         let cap = if matches!(effort, Some("xhigh" | "max")) { 64_000 } else { 32_000 };
         matches!(self, Self::Anthropic | Self::Converse).then_some(cap)
     }
 
-    /// The path that [`EncodedRequest::path`] is added to, however much of it the user gave.
+    /// Normalises the path of a base URL so that [`EncodedRequest::path`] can be appended. The user
+    /// may have given too little of the path, or all of it.
     pub(super) fn base_path(self, given: &str) -> String {
         let without = |endings: &[&str]| {
             let given = given.trim_end_matches('/');

@@ -1,4 +1,5 @@
-//! Ollama's own `/api/chat`, the only one of its APIs that can be kept from cutting a prompt.
+//! The wire format of Ollama's native `/api/chat`. It is the only one of Ollama's APIs that can be
+//! told not to truncate a prompt.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -32,7 +33,7 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
 /// A whole response, or one line of a stream.
 #[derive(Deserialize)]
 struct OllamaResponse {
-    /// The last line may have none.
+    /// May be missing from the last line of a stream.
     message: Option<OllamaMessage>,
     #[serde(default)]
     done: bool,

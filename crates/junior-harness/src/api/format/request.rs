@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::turn::ToolRequest;
 
-/// All that one request to a model says.
+/// One request to a model, before it is encoded in a wire format.
 #[derive(Clone, Copy)]
 pub(in crate::api) struct TurnRequest<'a> {
     pub model: &'a str,
@@ -84,12 +84,13 @@ pub(in crate::api) enum HostKind {
 /// A part of a request that some servers refuse, and that a call can do without.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::api) enum OptionalField {
-    /// Every format streams, because proxies drop a connection that is silent for minutes.
+    /// Streaming the response. It is the default in every format, because proxies drop a connection
+    /// that is silent for minutes.
     Streaming,
     /// Chat's `stream_options`, which asks for the token counts of a stream.
     StreamedUsage,
     EncryptedReasoning,
-    /// Chat's older name for the cap, which more servers know.
+    /// Chat's `max_tokens`. More servers know it than the newer `max_completion_tokens`.
     MaxTokens,
     Caching,
     AdaptiveThinking,

@@ -1,4 +1,4 @@
-//! OpenAI's Responses.
+//! The wire format of OpenAI's Responses API.
 
 use junior_base::Digest;
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use super::request::{EncodedRequest, HistoryEntry, OptionalField, ToolOffer, Tur
 use super::turn::{ModelTurn, ReadProgress, StopReason, ToolRequest, TurnReader};
 use crate::{Usage, lenient};
 
-/// OpenAI refuses a lower cap.
+/// The lowest `max_output_tokens` that OpenAI accepts.
 const MIN_OUTPUT_TOKENS: u64 = 16;
 
 pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
@@ -32,7 +32,7 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
         |schema| json!({"type": "json_schema", "name": "answer", "schema": schema, "strict": true}),
     );
     let system = Digest::new().part(request.system.unwrap_or_default()).hex();
-    // Nothing is stored, so reasoning has to travel with the conversation.
+    // With `store: false`, the reasoning must be returned encrypted, to be sent in the next turn.
     let keeps_reasoning = request.may_send(OptionalField::EncryptedReasoning);
     let body = json!({
         "model": request.model,
@@ -213,7 +213,7 @@ fn add_item(turn: &mut ModelTurn, item: Value) -> serde_json::Result<()> {
         }
         OutputItem::Reasoning { content, summary, encrypted_content } => {
             turn.reasoning.push_str(&joined(if content.is_empty() { summary } else { content }));
-            // Nothing is stored, so reasoning that is only an id cannot be sent back.
+            // With `store: false`, the server cannot look up reasoning by its id, so leave it out.
             if encrypted_content.is_none() {
                 return Ok(());
             }

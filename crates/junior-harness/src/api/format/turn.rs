@@ -10,17 +10,17 @@ pub(in crate::api) trait TurnReader {
     /// Fails if the message is not of this format.
     fn read(&mut self, message: Value) -> serde_json::Result<ReadProgress>;
 
-    /// The turn as far as it came. Fails if a field that it needs is missing.
+    /// Returns the turn, which may be incomplete. Fails if a required field is missing.
     fn finish(self: Box<Self>) -> serde_json::Result<ModelTurn>;
 }
 
-/// What one message of a response meant.
+/// The state of a response after one of its messages has been read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::api) enum ReadProgress {
     Waiting,
-    /// It held a part of the answer's text.
+    /// The answer's text has begun.
     Writing,
-    /// It was the last.
+    /// The response is complete.
     Done,
 }
 
@@ -33,7 +33,7 @@ impl ReadProgress {
 /// The model's response to one request.
 pub(in crate::api) struct ModelTurn {
     pub text: String,
-    /// What it wrote apart from the answer, where the server shows that.
+    /// The model's reasoning, if the server returns it.
     pub reasoning: String,
     pub tool_requests: Vec<ToolRequest>,
     pub stop: StopReason,
@@ -60,14 +60,14 @@ impl ModelTurn {
 
 /// A call of a tool that the model asks for.
 pub(in crate::api) struct ToolRequest {
-    /// Gemini and Ollama may give none.
+    /// The call's id. Gemini and Ollama may give none.
     pub id: Option<String>,
     pub name: String,
     pub arguments: Value,
 }
 
 impl ToolRequest {
-    /// `arguments` is an object, or the JSON text of one.
+    /// Makes a request from `arguments`, which is an object or the JSON text of one.
     pub(super) fn new(id: Option<String>, name: String, arguments: Value) -> Self {
         let parsed = arguments.as_str().and_then(|text| serde_json::from_str(text).ok());
         Self { id, name, arguments: parsed.unwrap_or(arguments) }
@@ -80,9 +80,9 @@ pub(in crate::api) enum StopReason {
     Finished,
     /// It reached a token limit.
     CutShort,
-    /// The same request with this token gets the rest.
+    /// The turn is incomplete. Repeating the request with this token returns the rest.
     Paused(String),
-    /// The provider threw the turn away as malformed. Another try may not be.
+    /// The provider discarded the turn as malformed. Another try may work.
     Discarded(String),
     Refused(String),
     /// The server gave a reason that we do not know.
@@ -92,7 +92,8 @@ pub(in crate::api) enum StopReason {
 }
 
 impl StopReason {
-    /// One table serves every format, because gateways pass on the names of the model behind them.
+    /// Parses a stop reason. One table covers every format, because gateways pass on the reason
+    /// that the model behind them gave.
     pub(super) fn named(name: Option<&str>) -> Self {
         let name = name.unwrap_or_default().trim();
         match name.to_ascii_lowercase().as_str() {
