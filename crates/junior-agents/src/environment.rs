@@ -1,4 +1,4 @@
-//! What another program may see of the environment.
+//! Builds the environment of a child process, without forge credentials or paths to the checkout.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -25,7 +25,8 @@ const FORGE_WORDS: [&str; 15] = [
 ];
 const CREDENTIAL_WORDS: [&str; 7] =
     ["TOKEN", "ACCESSTOKEN", "PASSWORD", "SECRET", "JWT", "PAT", "ASKPASS"];
-/// Other ways to a forge: a URL with the job's token, git's extra headers, the SSH agent.
+/// Prefixes of other variables that give access to a forge: a URL with the job's token, git's extra
+/// headers, and the SSH agent.
 const FORGE_PREFIXES: [&str; 6] = [
     "CI_REPOSITORY_URL",
     "GIT_CONFIG_COUNT",
@@ -36,7 +37,8 @@ const FORGE_PREFIXES: [&str; 6] = [
 ];
 /// pi's login to a model provider, despite its name.
 const MODEL_LOGIN: &str = "COPILOT_GITHUB_TOKEN";
-/// Set by a git hook or by a Claude Code session that runs junior; they lead back to the checkout.
+/// Variables set by a git hook or a Claude Code session that runs junior. They are removed because
+/// they lead back to the real checkout.
 const CALLER_VARIABLES: [&str; 10] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -49,13 +51,13 @@ const CALLER_VARIABLES: [&str; 10] = [
     "CLAUDE_CODE_ENTRYPOINT",
     "CLAUDE_CODE_SSE_PORT",
 ];
-/// A shorter value would match by accident.
+/// The shortest value that is treated as a secret. A shorter one would match by accident.
 const SHORTEST_SECRET: usize = 8;
 
 /// Drops every variable that is named like a forge's credential, or that holds one: the value of
 /// such a variable, or one of `tokens`.
 pub fn without_forge_tokens(env: &Environment, tokens: &[&Secret]) -> Environment {
-    // `GITHUB_TOKEN_USER` goes too, but its value is no secret, and may be part of `HOME`.
+    // `GITHUB_TOKEN_USER` is dropped too, but its value is not a secret and may be part of `HOME`.
     let holds_one = |name: &str| CREDENTIAL_WORDS.iter().any(|word| name.ends_with(word));
     let named = text_pairs(env).filter(|(name, _)| is_forge_credential(name) && holds_one(name));
     let secrets: Vec<&str> = named
@@ -79,7 +81,7 @@ fn is_forge_credential(name: &str) -> bool {
     name != MODEL_LOGIN && has_any(&FORGE_WORDS) && has_any(&CREDENTIAL_WORDS) && !is_model(&name)
 }
 
-/// A CI secret may be a model's login, as `CI_CLAUDE_TOKEN` is.
+/// Whether a variable is a model provider's login, as `CI_CLAUDE_TOKEN` is, and not a forge's.
 fn is_model(name: &str) -> bool {
     ["ANTHROPIC", "CLAUDE", "OPENAI", "CODEX", "GEMINI"].iter().any(|word| name.contains(word))
         && !["GITHUB", "GITLAB", "GITEA", "BITBUCKET"].iter().any(|word| name.contains(word))
@@ -89,7 +91,7 @@ fn is_model(name: &str) -> bool {
 pub fn confined(env: &Environment, folder: &Path, temporary: &Path) -> Environment {
     let is_path = |name: &&OsStr| name.eq_ignore_ascii_case("PATH");
     let mut confined = env.clone().without(|name| CALLER_VARIABLES.contains(&name));
-    // A relative entry would find `git` or `node` among the reviewed files.
+    // Drop relative entries of `PATH`, which could run a `git` or `node` from the reviewed files.
     if let Some((name, path)) = env.iter().find(|(name, _)| is_path(name)) {
         let absolute = std::env::split_paths(path).filter(|entry| entry.is_absolute());
         confined = confined.with(name, std::env::join_paths(absolute).unwrap_or_default());
@@ -99,11 +101,12 @@ pub fn confined(env: &Environment, folder: &Path, temporary: &Path) -> Environme
         .iter()
         .fold(confined, |env, name| env.with(name, temporary))
         .with("PWD", folder)
-        // The temporary folder may itself lie in a repository.
+        // Stop git from searching upwards, because the temporary folder may be inside a repository.
         .with("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder))
 }
 
-/// Hides the environment's keys in what a program said: providers echo a key that they refuse.
+/// Hides the environment's keys and tokens in a program's output. Providers may echo a key that
+/// they reject.
 pub(crate) fn without_keys(text: &str, env: &Environment) -> String {
     text_pairs(env)
         .filter(|(name, _)| name.ends_with("_KEY") || name.ends_with("_TOKEN"))

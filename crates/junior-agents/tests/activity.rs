@@ -1,4 +1,4 @@
-//! The live events of the real CLIs.
+//! Tests of the progress that is reported while the real CLIs run.
 
 #![cfg(unix)]
 

@@ -8,11 +8,12 @@ use junior_base::{Cancel, Environment, Failure, Result};
 
 use crate::SECRET_VARIABLES;
 
-/// Room for a slow helper program, such as `az` on a cold disk.
+/// The time limit for one step of signing in. It allows for a slow program, such as `az` on a cold
+/// disk.
 const SIGN_IN_TIMEOUT: Duration = Duration::from_mins(1);
-/// No message of a sign-in service has a word this long, and every token is longer.
+/// A word at least this long in an error message is assumed to be a token, and is hidden.
 const MIN_TOKEN_LENGTH: usize = 80;
-/// A shorter value would match by accident.
+/// The shortest secret that is hidden. A shorter value would match by accident.
 const MIN_SECRET_LENGTH: usize = 8;
 
 /// Runs one step of signing in to `cloud`.
@@ -33,7 +34,7 @@ pub(crate) fn causes(error: &(dyn Error + 'static)) -> Vec<String> {
     std::iter::successors(Some(error), |error| (*error).source()).map(ToString::to_string).collect()
 }
 
-/// A library's or a service's own words on one line, without any secret that they repeat.
+/// Shortens a library's or a service's error message to one line, and hides any secret in it.
 pub(crate) fn quote(text: &str, env: &Environment) -> String {
     let known = SECRET_VARIABLES.iter().filter_map(|name| env.get(name)).map(str::trim);
     let text = known

@@ -7,7 +7,8 @@ use std::time::Duration;
 use junior_base::{Cancel, Environment, Failure, Result};
 use junior_http::{Client, Method, Request, Response};
 
-/// Off a cloud's own machines nothing answers at a metadata address, so the wait is short.
+/// The time limit for a metadata server. It is short, because outside a cloud nothing answers
+/// there.
 pub(crate) const METADATA_TIMEOUT: Duration = Duration::from_secs(3);
 pub(crate) const SERVICE_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_RESPONSE_BYTES: usize = 1 << 20;
@@ -16,8 +17,8 @@ const MAX_RESPONSE_BYTES: usize = 1 << 20;
 #[derive(Clone)]
 pub(crate) struct SignInClient {
     proxied: Client,
-    /// For metadata servers, which are on the machine's own link. A proxy would see their
-    /// credentials, or answer with its own machine's.
+    /// The client with no proxy, for metadata servers, which are local to the machine. A proxy
+    /// would see their credentials, or return those of its own machine.
     direct: Client,
 }
 
@@ -48,7 +49,8 @@ impl fmt::Debug for SignInClient {
     }
 }
 
-/// A library's request as ours. Each header counts as a credential, so none follows a redirect.
+/// Converts a library's request to ours. Every header is treated as a credential, so none is sent
+/// on a redirect to another server.
 pub(crate) fn request_from<'a>(
     method: &str,
     url: &str,

@@ -13,7 +13,7 @@ use crate::measured::MeasuredCase;
 use crate::report::{EvalReport, JudgeSummary, LeftOutCase, SettingDifference};
 use crate::review;
 
-/// When the first so many cases all fail alike, the rest would too.
+/// The evaluation stops if this many reviews fail with the same error before any succeeds.
 const MAX_ALIKE_FAILURES: usize = 3;
 
 /// What to measure, and on which cases.
@@ -27,8 +27,8 @@ pub struct Experiment {
     pub jobs: usize,
 }
 
-/// A case that is broken or fails is named in the report, and the rest stands. If relayed calls are
-/// unanswered, every case goes as far as it can, and the failure names them all.
+/// Runs the experiment. A case that is invalid or fails is left out and named in the report. If
+/// relayed calls are unanswered, every case goes as far as it can, and the failure lists them all.
 pub fn evaluate(experiment: &Experiment, host: Host<'_>) -> Result<EvalReport> {
     let entries = experiment.cases.entries()?;
     let launches: Vec<_> = [&experiment.reviewer].into_iter().chain(&experiment.rival).collect();
@@ -81,11 +81,12 @@ struct Evaluator<'a> {
     host: Host<'a>,
 }
 
+/// The outcomes of the cases so far.
 #[derive(Default)]
 struct EvalProgress {
     measured: Vec<MeasuredCase>,
     left_out: Vec<LeftOutCase>,
-    /// One for each case that waits for answers.
+    /// One failure for each case that is waiting for relayed calls to be answered.
     waiting: Vec<Failure>,
     /// Why each review or judging failed.
     failures: Vec<Failure>,
@@ -110,7 +111,8 @@ impl Evaluator<'_> {
         })
     }
 
-    /// Fails only for what would stop every other case too.
+    /// Measures one case and records the result. It fails only for a cause that would stop every
+    /// other case too.
     fn take(&self, entry: &CaseEntry, total: usize) -> Result<()> {
         self.host.cancel.check()?;
         let name = entry.name();
@@ -152,13 +154,15 @@ impl Evaluator<'_> {
 }
 
 impl EvalProgress {
-    /// Notes a failed review, and says whether the settings or the model are at fault.
+    /// Records a failed review, and returns whether so many have failed in the same way that the
+    /// evaluation should stop.
     fn is_hopeless(&mut self, failure: &Failure) -> bool {
         self.failures.push(failure.clone());
         self.failures.len() >= MAX_ALIKE_FAILURES && self.common_failure().is_some()
     }
 
-    /// How every review so far has failed, if all in one way.
+    /// The failure that every review so far has had, if none succeeded and all have the same
+    /// message.
     fn common_failure(&self) -> Option<&Failure> {
         let first = self.failures.first().filter(|_| self.measured.is_empty())?;
         self.failures.iter().all(|failure| failure.message == first.message).then_some(first)

@@ -1,4 +1,4 @@
-//! Which findings are the known faults.
+//! Matches a review's findings to the case's known faults.
 
 use std::collections::HashMap;
 
@@ -7,10 +7,11 @@ use junior_review::Finding;
 
 use crate::case::{FaultPlace, KnownFault};
 
-/// How many lines from a fault a finding may be, where only its place speaks for it.
+/// When matching by place alone, the most lines that a finding may be from a fault.
 pub(crate) const NEAR_LINES: u64 = 3;
 
-/// A finding's first lines count, so that one that spans a whole file does not hit every fault.
+/// Only this many lines of a finding count, so that one that spans a whole file does not match
+/// every fault.
 const MAX_SPAN: u32 = 10;
 
 /// How a finding relates to the case's known faults.
@@ -21,24 +22,25 @@ pub(crate) enum FaultMatch {
         fault: usize,
         right_line: bool,
     },
-    /// Another finding already counts for it.
+    /// The finding matches this fault, but another finding already counts for it.
     Repeat {
         fault: usize,
     },
     Unmatched,
 }
 
-/// Who says which fault a finding reports. A judge gives the index of a fault for each finding.
+/// How findings are matched to faults. The slices hold the judge's choice of fault for each
+/// finding.
 #[derive(Clone, Copy)]
 pub(crate) enum MatchBy<'a> {
     Nearness,
-    /// The judge, for a finding in one of the fault's files.
+    /// By the judge's choice, if the finding is also in one of the fault's files.
     FileAndMeaning(&'a [Option<usize>]),
-    /// The judge alone.
+    /// By the judge's choice alone.
     Meaning(&'a [Option<usize>]),
 }
 
-/// Gives each fault one finding at most, and as many faults as possible a finding.
+/// Pairs findings with faults one to one, so that as many faults as possible are found.
 pub(crate) fn assign(
     change: &Change,
     faults: &[KnownFault],
@@ -46,7 +48,7 @@ pub(crate) fn assign(
     by: MatchBy<'_>,
 ) -> Vec<FaultMatch> {
     let scale = LineScale::new(change);
-    // For each fault, the findings that could be it with their distances, nearest first.
+    // For each fault, the distance and index of each finding that could match it, nearest first.
     let candidates: Vec<Vec<(u64, usize)>> = (faults.iter().enumerate())
         .map(|(fault, KnownFault { places, .. })| {
             let candidate = |(index, finding): (usize, &&Finding)| {
@@ -71,7 +73,8 @@ pub(crate) fn assign(
 
     let mut matches = vec![FaultMatch::Unmatched; findings.len()];
     let mut faults_in_turn: Vec<_> = (0..faults.len()).collect();
-    // A fault that has a finding never loses it, so `also_real` faults cannot lower recall.
+    // Match the listed faults first. A matched fault stays matched, so `also_real` faults cannot
+    // lower recall.
     faults_in_turn.sort_by_key(|&fault| (faults[fault].is_extra, candidates[fault].first()));
     for fault in faults_in_turn {
         claim(fault, &candidates, &mut matches, &mut vec![false; findings.len()]);
@@ -86,7 +89,8 @@ pub(crate) fn assign(
     matches
 }
 
-/// Gives `fault` a free finding, or else one whose fault can take another.
+/// Matches `fault` to an unmatched finding, or else to one whose fault can be matched to another.
+/// This is the augmenting-path step of bipartite matching. Returns whether it succeeded.
 fn claim(
     fault: usize,
     candidates: &[Vec<(u64, usize)>],
@@ -140,8 +144,8 @@ impl<'a> LineScale<'a> {
         Self { old_lines }
     }
 
-    /// In lines: 0 on the place or touching removed lines, and the most for a finding with no
-    /// line. `None` in another file.
+    /// The distance in lines from a finding to a place. It is 0 if they overlap or one touches the
+    /// other's removed lines, `u64::MAX` for a finding with no line, and `None` for another file.
     fn distance(&self, finding: &Finding, place: &FaultPlace) -> Option<u64> {
         if finding.file_path.as_deref() != Some(&place.path) {
             return None;

@@ -25,7 +25,8 @@ pub(crate) struct MeasuredCase {
 pub(crate) struct ScoredReview {
     pub(crate) review: CaseReview,
     pub(crate) shown: Vec<(JudgedFinding, FindingScore)>,
-    /// Scored after the shown ones, so it tells what they would add.
+    /// The findings held back for low confidence. They are scored after the shown ones, so their
+    /// scores say what they would add.
     pub(crate) held_back: Vec<(JudgedFinding, FindingScore)>,
     /// For each of [`THRESHOLDS`], the scores of the findings that it would show.
     pub(crate) at_thresholds: Vec<Vec<FindingScore>>,
@@ -57,7 +58,7 @@ impl MeasuredCase {
 }
 
 impl ScoredReview {
-    /// `all` holds the shown findings, and then the held-back ones.
+    /// Scores a review. `all` holds the shown findings, and then the held-back ones.
     fn new(
         case: &EvalCase,
         review: CaseReview,

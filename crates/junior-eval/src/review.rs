@@ -13,7 +13,7 @@ use junior_settings::Settings;
 
 use crate::case::EvalCase;
 
-/// What one configuration made of one case.
+/// One configuration's review of one case, with its cost.
 pub(crate) struct CaseReview {
     /// The harness and the model.
     pub(crate) reviewer: String,
@@ -27,7 +27,7 @@ pub(crate) struct CaseReview {
     pub(crate) is_cached: bool,
 }
 
-/// Refuses settings under which no case could be measured.
+/// Resolves a configuration's settings, and fails if no case could be measured with them.
 pub(crate) fn vet(launch: &Launch, host: Host<'_>) -> Result<Settings> {
     let job = Job::resolve(launch, host)?;
     let problem = match (job.setup.runbook().has_findings(), job.setup.pull_request()) {
@@ -71,11 +71,13 @@ pub(crate) fn review(case: &EvalCase, launch: &Launch, host: Host<'_>) -> Result
     let start = Instant::now();
     let outcome = with_job(case, launch, host, junior_engine::run)?;
     let outcome = outcome.ok_or_else(|| Failure::usage("the case holds no change"))?;
-    // Half a review would count as misses. The engine has kept its finished calls.
+    // Fail if any call failed, because the unread part would count as missed faults. The finished
+    // calls are cached for a rerun.
     if let Some(failure) = outcome.failures.first() {
         return Err(failure.clone());
     }
-    // A run lets unchecked findings stand, but here they would pass for checked ones.
+    // Fail if a checking call was skipped. An ordinary run keeps the unchecked findings, but here
+    // they would be measured as if they had been checked.
     if let Some(why) = outcome.skipped_checks.first() {
         return Err(Failure::external(why));
     }

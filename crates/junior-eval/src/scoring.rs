@@ -1,4 +1,4 @@
-//! What each finding of a review counts as.
+//! Scores each finding of a review as a found fault, a repeat or an unlisted finding.
 
 use std::collections::HashSet;
 
@@ -30,7 +30,7 @@ pub(crate) enum FindingScore {
     Unlisted(Option<Merit>),
 }
 
-/// Scores `findings`. What one of the `earlier` ones already reports counts as a repeat.
+/// Scores `findings`. A finding counts as a repeat if one in `earlier` already reports its fault.
 pub(crate) fn score(
     case: &EvalCase,
     findings: &[&JudgedFinding],

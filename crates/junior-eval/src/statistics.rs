@@ -5,9 +5,10 @@ use serde::Serialize;
 const Z: f64 = 1.959_964;
 const RESAMPLES: usize = 2000;
 
-/// With fewer cases, resampling them says nothing.
+/// The fewest cases for which resampling gives an interval.
 const MIN_CASES: usize = 5;
 
+/// A measured value, with its 95% confidence interval if one can be given.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub(crate) struct Estimate {
     pub(crate) value: f64,
@@ -15,7 +16,8 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
-    /// A share with Wilson's interval, which stays honest for few trials and at 0 and 1.
+    /// A proportion with its Wilson score interval, which is reliable for few trials and at 0 and
+    /// 1.
     pub(crate) fn share(successes: f64, trials: f64) -> Option<Self> {
         let value = (trials > 0.0).then(|| successes / trials)?;
         let weight = Z * Z / trials;
@@ -25,8 +27,8 @@ impl Estimate {
         Some(Self { value, interval: Some([(centre - reach).max(0.0), (centre + reach).min(1.0)]) })
     }
 
-    /// A figure over all `cases`, with the interval that drawing them anew gives. The draws are
-    /// the same on every run.
+    /// A figure over all `cases`, with a bootstrap interval. The seed is fixed, so every run gives
+    /// the same interval.
     pub(crate) fn resampled<T>(cases: &[T], figure: impl Fn(&[&T]) -> Option<f64>) -> Option<Self> {
         let value = figure(&cases.iter().collect::<Vec<_>>())?;
         if cases.len() < MIN_CASES {
@@ -34,7 +36,8 @@ impl Estimate {
         }
         let mut state = 1_u64;
         let mut draw = || {
-            // Knuth's linear congruential generator, whose high bits are the good ones.
+            // Knuth's linear congruential generator. Only its high bits are used, as they are more
+            // random.
             state = state
                 .wrapping_mul(6_364_136_223_846_793_005)
                 .wrapping_add(1_442_695_040_888_963_407);
@@ -46,11 +49,12 @@ impl Estimate {
         values.sort_by(f64::total_cmp);
         let tail = values.len() / 40;
         let interval = values.get(tail).map(|&low| [low, values[values.len() - 1 - tail]]);
-        // Where the cases all agree so do the draws, which is not to be certain.
+        // If all cases agree, the interval has zero width. Omit it, since it would suggest
+        // certainty.
         Some(Self { value, interval: interval.filter(|[low, high]| high - low > 1e-9) })
     }
 
-    /// The estimate of a rising function of this figure.
+    /// Applies an increasing function to the value and to both ends of the interval.
     pub(crate) fn map(self, function: fn(f64) -> f64) -> Self {
         Self { value: function(self.value), interval: self.interval.map(|ends| ends.map(function)) }
     }

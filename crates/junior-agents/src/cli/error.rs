@@ -1,4 +1,4 @@
-//! Why a CLI gave no answer, and what the user can do about it.
+//! Classifies an agent CLI's error, and turns it into a message and a hint for the user.
 
 use junior_base::Failure;
 use junior_base::text::excerpt;
@@ -25,7 +25,7 @@ pub(super) enum CliErrorKind {
     Other,
 }
 
-/// The first row with a phrase that the complaint contains wins.
+/// Phrases that identify each kind of error in a CLI's message. The first matching row wins.
 const SIGNS: [(CliErrorKind, &[&str]); 10] = [
     (
         CliErrorKind::TooOld,
@@ -84,7 +84,7 @@ const SIGNS: [(CliErrorKind, &[&str]); 10] = [
 ];
 
 impl CliErrorKind {
-    /// Sorts a CLI's complaint by its words.
+    /// Classifies a CLI's error message by the phrases in it.
     pub(super) fn of(complaint: &str) -> Self {
         let complaint = complaint.to_lowercase();
         // A status must stand alone: a port or a request id may hold the same digits.

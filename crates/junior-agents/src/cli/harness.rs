@@ -1,4 +1,5 @@
-//! An agent CLI as a harness: find it, start it in the copy, follow its events.
+//! The harness for an agent CLI: finds the program, runs it in a copy of the project, and reads its
+//! events.
 
 use std::fs;
 use std::ops::ControlFlow;
@@ -23,7 +24,7 @@ pub struct AgentCli {
     options: AgentOptions,
     profile: Profile,
     program: Option<PathBuf>,
-    // Each answer costs a start of the CLI, so it is asked for once.
+    // These are cached, because finding each one starts the CLI.
     version: OnceLock<Result<Option<CliVersion>>>,
     login: OnceLock<Result<Option<String>>>,
     own_arguments: OnceLock<Result<Vec<String>>>,
@@ -56,8 +57,8 @@ impl AgentCli {
         self.program.is_some()
     }
 
-    /// Fails unless the CLI is installed and recent enough. A login is not asked for: a CLI may
-    /// have one that it does not report.
+    /// Fails unless the CLI is installed and recent enough. The login is not checked, because a CLI
+    /// may have one that it does not report.
     pub fn ensure_installed(&self, cancel: &Cancel) -> Result<()> {
         let CliSpec { title, oldest, install, .. } = self.cli;
         let probe = self.probe(cancel)?;
@@ -103,7 +104,7 @@ impl AgentCli {
         self.login.get_or_init(|| (self.cli.login)(&probe)).clone()
     }
 
-    /// The user's environment, with one of junior's keys if the CLI has no other way in.
+    /// The user's environment, plus junior's API key if the CLI has no login of its own.
     fn environment(&self, cancel: &Cancel) -> Result<Environment> {
         let own = (self.cli.own_variables)(&self.options.env)?.into_iter();
         let env = own.fold(self.options.env.clone(), |env, (name, value)| env.with(name, value));
@@ -149,7 +150,8 @@ impl AgentCli {
         let (name, timeout) = (self.cli.title, self.options.timeout);
         let job = ChildJob { name, input: input.as_bytes(), timeout, cancel: call.cancel };
         job.stream(command, &mut |line| {
-            // Any other line is a log message, of the CLI's or of a wrapper around it.
+            // A line that is not a JSON object is a log message from the CLI or from a wrapper
+            // script.
             if line.trim_ascii_start().starts_with(b"{")
                 && let Err(why) = (self.cli.on_event)(line, transcript)
             {
@@ -159,7 +161,7 @@ impl AgentCli {
         })
     }
 
-    /// Why a run that ended has no answer.
+    /// Works out why a run ended without an answer.
     fn diagnose(
         &self,
         finished: &ChildOutput,
@@ -228,7 +230,7 @@ impl Harness for AgentCli {
         let ended = self.run(request, call, copy.path(), &env, &mut transcript);
         let Transcript { answer, draft, usage, model, error, unreadable, .. } = transcript;
         let relative = |text: &str| relative(text, copy.path());
-        // An answer was paid for, and stands even if the CLI then crashed or hung.
+        // Keep an answer even if the CLI crashed or hung after giving it.
         if let Some(answer) = answer {
             return Reply { text: relative(&answer), usage, model }.within_limit();
         }

@@ -1,4 +1,4 @@
-//! One start of a CLI, as plain data: `dry-run` shows what `run` executes.
+//! One run of a CLI, described as plain data so that `dry-run` can show what `run` executes.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ pub(super) const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 5_000 } else { 1
 
 /// Where and how a CLI is about to run.
 pub(super) struct RunSetting<'a> {
-    /// With the model under the CLI's own name for it.
+    /// The run's options, with the model under the CLI's own name for it.
     pub(super) options: &'a AgentOptions,
     pub(super) program: Option<&'a Path>,
     pub(super) own_arguments: &'a [String],
@@ -24,13 +24,15 @@ pub(super) struct RunSetting<'a> {
     pub(super) temporary: &'a Path,
 }
 
-/// Has no `Debug`, because its variables and files may hold a login.
+/// The arguments, variables, stdin and files for one run of a CLI. It has no `Debug`, because the
+/// variables and files may hold a login.
 #[derive(Default)]
 pub(super) struct Invocation {
     pub(super) arguments: Vec<String>,
     pub(super) variables: Vec<(String, String)>,
     pub(super) input: String,
-    /// A relative path is in [`RunSetting::files`].
+    /// Files to write before the run, with their contents. A relative path is in
+    /// [`RunSetting::files`].
     pub(super) files: Vec<(PathBuf, String)>,
     pub(super) warnings: Vec<String>,
 }
@@ -62,7 +64,7 @@ impl Invocation {
     }
 }
 
-/// Refuses a message that the CLI would refuse, before it starts.
+/// Fails if the message is over the CLI's size limit, so that the CLI is not started in vain.
 pub(super) fn ensure_fits(title: &str, size: usize, limit: usize, unit: &str) -> Result<()> {
     if size <= limit {
         return Ok(());

@@ -1,5 +1,5 @@
-//! The agent CLIs. Each has a file that says how it is started and what its events mean; the rest
-//! is shared.
+//! The agent CLIs. Each has a module that says how to start it and how to read its events. The
+//! other modules are shared.
 
 mod claude;
 mod codex;
@@ -22,8 +22,8 @@ use invocation::{Invocation, RunSetting};
 use probe::{CliVersion, Probe};
 use transcript::Transcript;
 
-/// The automatic choice tries this one after `api` and `local`. It shares `GEMINI_API_KEY` with
-/// `api`, and installing it must not change where a user's code goes.
+/// Gemini CLI, which the automatic choice tries after `api` and `local`. It shares `GEMINI_API_KEY`
+/// with `api`, and installing it must not change where a user's code goes.
 pub const GEMINI_CLI: &CliSpec = &gemini::CLI;
 
 /// The CLIs that the automatic choice tries first, in its order.
@@ -32,7 +32,7 @@ pub const CLIS: [&CliSpec; 3] = [&claude::CLI, &codex::CLI, &pi::CLI];
 /// Environment variables, as names and values.
 type Variables = Vec<(String, String)>;
 
-/// All that differs from one CLI to the next.
+/// The description of one agent CLI: its names, its options, and the functions specific to it.
 pub struct CliSpec {
     /// Its name for `--harness`.
     pub name: &'static str,
@@ -42,7 +42,7 @@ pub struct CliSpec {
     /// The variables that can stand in for a login.
     pub variables: &'static [&'static str],
     program: &'static str,
-    /// Older versions lack a guard, and may ignore the setting that asks for it.
+    /// The oldest supported version. Older ones lack a safety setting, and may silently ignore it.
     oldest: CliVersion,
     install: &'static str,
     log_in: &'static str,
@@ -50,7 +50,7 @@ pub struct CliSpec {
     model_of: fn(provider: &str, name: &str) -> Option<String>,
     /// How the user is logged in, if at all.
     login: fn(&Probe<'_>) -> Result<Option<String>>,
-    /// The variables that hand it one of junior's own keys.
+    /// The variables that pass one of junior's API keys to the CLI.
     key_variables: fn(&AgentOptions) -> Vec<(&'static str, String)>,
     /// Variables from the user's own setup of the CLI, which it would not find in a confined run.
     own_variables: fn(&Environment) -> Result<Variables>,
@@ -72,15 +72,15 @@ pub struct AgentOptions {
     pub fast: bool,
     pub allow_commands: bool,
     pub timeout: Duration,
-    /// Already free of forge tokens.
+    /// The CLI's environment, from which forge tokens have already been removed.
     pub env: Environment,
     pub anthropic: Option<SpareKey>,
     pub openai: Option<SpareKey>,
     pub gemini: Option<SpareKey>,
 }
 
-/// A key from junior's settings. A CLI gets it only if it has no login of its own, so that a
-/// subscription is never passed over for a metered key.
+/// An API key from junior's settings. A CLI gets it only if it has no login of its own, so that a
+/// user with a subscription is not billed by the token.
 #[derive(Debug, Clone)]
 pub struct SpareKey {
     pub key: Secret,

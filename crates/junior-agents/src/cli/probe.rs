@@ -1,4 +1,5 @@
-//! Quick questions to an installed CLI, asked in an empty folder so that no project can answer.
+//! Runs quick queries, such as `--version`, on an installed CLI. They run in an empty folder, so
+//! that no project's settings affect them.
 
 use std::fmt;
 use std::path::Path;
@@ -13,8 +14,9 @@ use crate::process::{ChildJob, ChildOutput};
 
 const PROBE_TIMEOUT: Duration = Duration::from_mins(1);
 
+/// Runs one installed CLI for a query that calls no model.
 pub(super) struct Probe<'a> {
-    /// What messages call the CLI.
+    /// The CLI's name in messages.
     pub(super) title: &'a str,
     pub(super) program: &'a Path,
     pub(super) options: &'a AgentOptions,
@@ -40,7 +42,7 @@ impl Probe<'_> {
         })
     }
 
-    /// `None` where the CLI runs but names no version, as a build from source may.
+    /// The CLI's version. `None` if it runs but prints no version, as a build from source may.
     pub(super) fn version(&self) -> Result<Option<CliVersion>> {
         let finished = self.ask(&["--version"])?;
         if let Some(failure) = finished.failure(&format!("`{} --version`", self.program.display()))
@@ -52,6 +54,7 @@ impl Probe<'_> {
     }
 }
 
+/// A CLI's major, minor and patch version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct CliVersion(pub(super) u32, pub(super) u32, pub(super) u32);
 

@@ -1,4 +1,4 @@
-//! What a CLI's events have said so far, in terms that suit them all.
+//! The state that a CLI's events build up, in one form for all the CLIs.
 
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
@@ -12,14 +12,15 @@ use super::text_of;
 
 /// The state of one run of a CLI, which its events update.
 pub(super) struct Transcript<'a> {
-    /// Set only once the CLI has said that its turn is over.
+    /// The answer. It is set only once the CLI has said that its turn is over.
     pub(super) answer: Option<String>,
-    /// The model's latest words or attempt at an answer, kept in case there is no better.
+    /// The model's latest text or attempted answer, which is saved if no final answer comes.
     pub(super) draft: Option<String>,
     pub(super) usage: Usage,
     pub(super) model: Option<String>,
     pub(super) error: Option<(CliErrorKind, String)>,
-    /// Why an event could not be read, unless a later one has made up for it.
+    /// The parse error of an event that could not be read, unless a later event has made it
+    /// irrelevant.
     pub(super) unreadable: Option<String>,
     /// Whether there is nothing more to wait for, so that the CLI can be stopped.
     pub(super) is_over: bool,
@@ -55,7 +56,7 @@ impl<'a> Transcript<'a> {
         self.error = Some((CliErrorKind::of(complaint), complaint.into()));
     }
 
-    /// The model reached its token limit. Text that is a whole JSON object was not cut by it.
+    /// Handles a model that reached its token limit. A complete JSON object is still accepted.
     pub(super) fn reached_limit(&mut self, text: String) {
         if text.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(&text).is_ok() {
             self.answer = Some(text);
@@ -64,7 +65,7 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    /// Counts an error that the CLI would retry for long, and gives up at the `limit`th in a row.
+    /// Counts an error that the CLI would keep retrying, and ends the run after `limit` in a row.
     pub(super) fn strike(&mut self, error: CliErrorKind, complaint: &str, limit: u32) {
         let earlier = self.strikes.filter(|(kind, _)| *kind == error).map_or(0, |(_, n)| n);
         self.strikes = Some((error, earlier + 1));
@@ -74,7 +75,8 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    /// The CLI is about to try a request again. A login may be refreshed, but only once.
+    /// Handles the CLI's notice that it is retrying a request. A login error is retried only once,
+    /// which is enough to refresh a token.
     pub(super) fn retrying(&mut self, complaint: &str) {
         match CliErrorKind::of(complaint) {
             CliErrorKind::Login => self.strike(CliErrorKind::Login, complaint, 2),
@@ -87,7 +89,7 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    /// The model has answered a request, so failures to reach it are over.
+    /// Resets the count of errors after the model has responded. Schema errors keep their count.
     pub(super) fn heard_from_model(&mut self) {
         self.strikes = self.strikes.filter(|(error, _)| *error == CliErrorKind::BrokeSchema);
     }

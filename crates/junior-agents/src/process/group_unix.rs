@@ -49,7 +49,7 @@ impl ProcessGroup {
         Ok(self.status)
     }
 
-    /// Asks everyone to stop, then kills whoever is left.
+    /// Sends `SIGTERM` to the group, waits up to `GRACE` for the child, and kills what is left.
     pub(super) fn end(&mut self) -> io::Result<ExitStatus> {
         if let Some(status) = self.try_wait()? {
             return Ok(status);
@@ -77,6 +77,7 @@ impl Drop for ProcessGroup {
     }
 }
 
+/// The shell that leads the process group, and kills it if junior dies.
 struct Watchdog(Child);
 
 impl Watchdog {
@@ -98,7 +99,7 @@ impl Watchdog {
     }
 
     fn signal_group(&self, signal: Signal) {
-        // It fails only where nobody is left to signal.
+        // This fails only if the group has no process left.
         let _ = killpg(self.group(), signal);
     }
 }

@@ -7,6 +7,7 @@ use process_wrap::std::{ChildWrapper, CommandWrap, JobObject};
 
 use super::pipes::Pipes;
 
+/// A child and all its descendants. Dropping it ends them.
 pub(super) struct ProcessGroup(Box<dyn ChildWrapper>);
 
 impl ProcessGroup {

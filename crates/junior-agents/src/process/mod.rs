@@ -1,4 +1,4 @@
-//! Runs a child that cannot outlive its call: whatever it started ends with it.
+//! Runs a child process, and makes sure that it and all its descendants end with the call.
 
 #[cfg_attr(unix, path = "group_unix.rs")]
 #[cfg_attr(windows, path = "group_windows.rs")]
@@ -30,11 +30,11 @@ const DRAIN: Duration = Duration::from_secs(3);
 /// How to run one child.
 #[derive(Clone, Copy)]
 pub struct ChildJob<'a> {
-    /// What messages call it, such as "`claude`" or "the `collect` command".
+    /// The child's name in messages, such as "`claude`" or "the `collect` command".
     pub name: &'a str,
     /// Its stdin, which is closed afterwards.
     pub input: &'a [u8],
-    /// Zero is no limit.
+    /// The time limit. Zero means no limit.
     pub timeout: Duration,
     pub cancel: &'a Cancel,
 }
@@ -44,7 +44,7 @@ pub struct ChildJob<'a> {
 pub struct ChildOutput {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
-    /// The last 16 KB.
+    /// The last 16 KB of stderr.
     pub stderr: String,
 }
 
@@ -166,7 +166,8 @@ impl ChildJob<'_> {
 }
 
 impl ChildOutput {
-    /// Unless the child succeeded: how it ended, with the last of what it said on stderr.
+    /// A failure that says how the child ended and quotes the end of its stderr. `None` if it
+    /// succeeded.
     pub fn failure(&self, name: &str) -> Option<Failure> {
         if self.status.success() {
             return None;

@@ -72,7 +72,7 @@ impl LineSplitter {
     }
 }
 
-/// The end of a stream of any length.
+/// Keeps the last `TAIL_BYTES` of a stream.
 #[derive(Default)]
 pub(super) struct Tail(Vec<u8>);
 

@@ -1,4 +1,4 @@
-//! Real children, in a real shell.
+//! Tests that run real child processes in a real shell.
 
 use junior_testkit::agents::processes::{await_exit, await_pids};
 

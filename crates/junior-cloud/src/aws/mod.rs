@@ -27,7 +27,8 @@ use crate::{CloudIdentity, UsedSecrets};
 
 /// A credential is renewed this long before it expires.
 const RENEWAL_MARGIN: Duration = Duration::from_mins(5);
-/// Asking STS for the identity's name is optional, and some networks cannot reach it.
+/// How long to wait for STS to name the identity. That is optional, and some networks cannot reach
+/// STS.
 const NAME_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The user's AWS configuration, from the variables and from `~/.aws/`.
@@ -37,7 +38,7 @@ pub struct AwsProfile {
 }
 
 impl AwsProfile {
-    /// `region` replaces the configured one.
+    /// Loads the configuration. `region`, if given, overrides the configured one.
     pub fn load(env: &Environment, region: Option<&str>, cancel: &Cancel) -> Result<Self> {
         let variables = env.iter().filter_map(|(name, _)| {
             let name = name.to_str()?;
@@ -51,7 +52,8 @@ impl AwsProfile {
             loader = loader.region(Region::new(region.to_owned()));
         }
         let config = wait_for("AWS", loader.load(), cancel)?;
-        // The SDK passes over a file that it cannot parse, and the region would only seem unset.
+        // The SDK ignores a profile that it cannot parse, which looks like an unset region. Parse
+        // it again to report the real error.
         if config.region().is_none() {
             #[allow(
                 clippy::default_trait_access,
@@ -128,7 +130,8 @@ impl AwsIdentity {
             match self.profile.fetch(cancel) {
                 Ok(renewed) => *held = renewed,
                 Err(failure) if ends_within(Duration::ZERO) => return Err(failure),
-                // A CI job's identity token may expire long before the role's session does.
+                // Keep the current credential. Renewal can fail because a CI job's identity token
+                // expires long before the role's session does.
                 Err(_) => {}
             }
         }

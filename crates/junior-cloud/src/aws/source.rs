@@ -5,7 +5,7 @@ use aws_credential_types::credential_feature::AwsCredentialFeature;
 use junior_base::text::excerpt;
 use junior_base::{Environment, Failure};
 
-/// The SDK's wrappers around an error, which say nothing of its cause.
+/// The SDK's generic wrapper messages, which are left out because they do not name the cause.
 const WRAPPERS: [&str; 6] = [
     "a non-recoverable error occurred while loading credentials",
     "an error occurred while loading credentials",
@@ -15,7 +15,8 @@ const WRAPPERS: [&str; 6] = [
     "io error",
 ];
 
-/// The link of the chain that gave `credentials`, as words that follow "the credentials".
+/// Which provider of the credential chain gave `credentials`, as words that follow "the
+/// credentials".
 pub(super) fn of(credentials: &Credentials) -> &'static str {
     use AwsCredentialFeature as Link;
     let links = credentials.get_property::<Vec<Link>>().map_or(&[][..], Vec::as_slice);
@@ -43,7 +44,7 @@ pub(super) fn missing() -> Failure {
     )
 }
 
-/// The next step for the first link of the chain that the environment sets up.
+/// How to renew the credential, for the first provider in the chain that the environment sets up.
 pub(super) fn renewal_hint(env: &Environment) -> String {
     if env.get("AWS_ACCESS_KEY_ID").is_some() {
         return "renew `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and `AWS_SESSION_TOKEN`, or \
@@ -64,7 +65,8 @@ pub(super) fn is_refusal(code: &str) -> bool {
     ["ExpiredToken", "InvalidClientTokenId", "SignatureDoesNotMatch"].contains(&code)
 }
 
-/// The outermost cause that says something. Those inside it repeat it.
+/// Summarises a chain of errors: the outermost cause that is not a wrapper, and the innermost if it
+/// adds anything.
 pub(super) fn reason(causes: &[String]) -> String {
     let mut telling = causes.iter().filter(|cause| !WRAPPERS.contains(&cause.as_str()));
     let first = telling.next().or(causes.last()).cloned().unwrap_or_default();

@@ -22,16 +22,16 @@ const CHECK_FEDERATION: &str = "check that the job's token is fresh, and that th
 /// One way to get a token.
 pub(super) struct TokenSource {
     pub credential: Arc<dyn TokenCredential>,
-    /// As words that follow "from".
+    /// Where the token comes from, as words that follow "from" in a message.
     pub origin: &'static str,
     pub renewal_hint: &'static str,
 }
 
-/// The application that the variables set up, if any. Its failure is final: going on to another
-/// identity would hide a mistake.
+/// The credential of the Entra ID application that the environment sets up, if any. If it fails, no
+/// other is tried, because that would hide a mistake in the set-up.
 pub(super) fn application(env: &Environment) -> Result<Option<TokenSource>> {
     let get = |name: &str| env.get(name).map(|value| value.trim().to_owned());
-    // An Azure Pipelines task sets the same two under longer names.
+    // An Azure Pipelines task sets the tenant and client ids under the prefix `AZURESUBSCRIPTION_`.
     let id =
         |name: &str| get(&format!("AZURE_{name}")).or(get(&format!("AZURESUBSCRIPTION_{name}")));
     let ids = id("TENANT_ID").zip(id("CLIENT_ID"));
@@ -77,7 +77,7 @@ pub(super) fn application(env: &Environment) -> Result<Option<TokenSource>> {
     Ok(Some(TokenSource { credential, origin, renewal_hint: CHECK_FEDERATION }))
 }
 
-/// `None` on a platform whose managed identity the library lacks, and where
+/// This machine's managed identity. `None` if the library does not support the platform, or if
 /// `AZURE_TOKEN_CREDENTIALS=dev` asks for the developer's own login.
 pub(super) fn managed_identity(env: &Environment) -> Option<TokenSource> {
     if env.get("AZURE_TOKEN_CREDENTIALS").is_some_and(|it| it.eq_ignore_ascii_case("dev")) {
@@ -95,7 +95,7 @@ pub(super) fn managed_identity(env: &Environment) -> Option<TokenSource> {
     })
 }
 
-/// `None` where neither `az` nor `azd` is installed.
+/// The developer's login in `az` or `azd`. `None` if neither is installed.
 pub(super) fn developer_login(env: &Environment) -> Option<TokenSource> {
     env.find_program("az").or_else(|| env.find_program("azd"))?;
     let executor = Arc::new(ToolRunner(env.clone()));

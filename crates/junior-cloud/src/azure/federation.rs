@@ -35,7 +35,7 @@ struct ActionsToken {
 }
 
 impl FederatedToken {
-    /// The token that the user has pointed at.
+    /// The token that `AZURE_FEDERATED_TOKEN_FILE` or `AZURE_FEDERATED_TOKEN` gives.
     pub(super) fn named(env: &Environment) -> Option<Self> {
         let in_variable = || env.get("AZURE_FEDERATED_TOKEN").map(Secret::new).map(Self::Variable);
         env.path("AZURE_FEDERATED_TOKEN_FILE").map(Self::File).or_else(in_variable)

@@ -22,10 +22,11 @@ use crate::{CloudIdentity, UsedSecrets};
 
 /// A token is renewed this long before it expires.
 const RENEWAL_MARGIN: Duration = Duration::from_mins(2);
-/// The library retries for over a minute where another cloud's metadata server answers 404.
+/// How long to wait for a managed identity. Without a limit, the library retries for over a minute
+/// if another cloud's metadata server answers 404.
 const MANAGED_IDENTITY_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Whoever Entra ID has issued a token to.
+/// A signed-in Entra ID identity, with its current token.
 pub struct AzureIdentity {
     source: TokenSource,
     scope: String,
@@ -96,7 +97,8 @@ impl AzureIdentity {
             match fetch(&self.source, &self.scope, &self.env, cancel) {
                 Ok(renewed) => *held = renewed,
                 Err(failure) if ends_within(Duration::ZERO) => return Err(failure),
-                // A CI job's identity token may expire long before the token that it bought.
+                // Keep the current access token. Renewal can fail because a CI job's identity token
+                // expires long before the access token does.
                 Err(_) => {}
             }
         }
@@ -125,7 +127,8 @@ impl CloudIdentity for AzureIdentity {
     }
 }
 
-/// Reads the token only to show a name, so its signature does not matter.
+/// Names the user or application in a token. The name is only displayed, so the signature is not
+/// verified.
 fn holder_of(token: &str) -> Option<String> {
     let claims = URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?;
     let HolderClaims { upn, unique_name, appid } = serde_json::from_slice(&claims).ok()?;

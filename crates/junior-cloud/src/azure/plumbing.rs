@@ -25,7 +25,8 @@ pub(super) fn client_options(env: &Environment) -> ClientOptions {
     let mut cloud = CustomConfiguration::default();
     cloud.authority_host =
         if authority.contains("://") { authority.into() } else { format!("https://{authority}") };
-    // Azure's other SDKs move the metadata service by this variable. The Rust one does not.
+    // Azure's other SDKs take the metadata service's address from this variable. The Rust one does
+    // not, so it is applied here.
     let metadata_server = env.get("AZURE_POD_IDENTITY_AUTHORITY_HOST").unwrap_or(METADATA_SERVER);
     let client = LibraryClient {
         client: SignInClient::new(env),
@@ -54,7 +55,7 @@ impl HttpClient for LibraryClient {
         let body = if let Body::Bytes(bytes) = request.body() { &bytes[..] } else { &[] };
         let headers = request.headers().iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let request = request_from(request.method().as_str(), &url, headers, body).timeout(timeout);
-        // The library would retry an error of the kind `Io` for more than a minute.
+        // Report a failure as `Other`, because the library retries `Io` errors for over a minute.
         let sent = self.client.send_async(request).await;
         let response =
             sent.map_err(|it| azure_core::Error::with_message(ErrorKind::Other, it.message))?;

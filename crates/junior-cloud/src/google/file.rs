@@ -37,7 +37,7 @@ pub(super) struct PublicFields {
     service_account_impersonation_url: Option<String>,
 }
 
-/// The file that the variable names, else `gcloud`'s own if it exists.
+/// The file that `GOOGLE_APPLICATION_CREDENTIALS` names, or else `gcloud`'s own if it exists.
 pub(super) fn find(env: &Environment) -> Option<PathBuf> {
     let own_folder = || {
         let parent = if cfg!(windows) { env.path("APPDATA")? } else { env.home()?.join(".config") };
@@ -70,7 +70,8 @@ impl CredentialsFile {
         Ok(Self { path, json, fields })
     }
 
-    /// Must be called on the runtime, where the library starts the task that renews the token.
+    /// Builds the library's token source. Call it on the tokio runtime, where the library starts
+    /// the task that renews the token.
     pub(super) fn token_source(&self, env: &Environment) -> Result<AccessTokenCredentials> {
         let json = self.json.clone();
         let built = match self.fields.kind.as_str() {

@@ -1,7 +1,7 @@
 //! Google Cloud: application default credentials, from a file or from the metadata server.
 //!
-//! Google's library takes no HTTP client. Its own reads the process's `HTTPS_PROXY` and
-//! `SSL_CERT_FILE`.
+//! Google's library cannot be given our HTTP client. It uses its own, which reads the process's
+//! `HTTPS_PROXY` and `SSL_CERT_FILE`.
 
 mod file;
 
@@ -36,8 +36,8 @@ pub fn has_credentials_file(env: &Environment) -> bool {
 
 /// Finds a credential, and gets a first token with it.
 pub fn sign_in(env: &Environment, cancel: &Cancel) -> Result<GoogleIdentity> {
-    // The library signs and connects with the process's default provider. An error means that there
-    // is one already.
+    // The library uses the process's default `rustls` crypto provider. An error here only means
+    // that one is already installed.
     #[allow(deprecated, reason = "`ring` is the provider that the HTTP client is built with")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut identity = match file::find(env) {

@@ -17,7 +17,7 @@ pub(crate) const MANIFEST: &str = "case.yaml";
 pub(crate) const DIFF: &str = "change.diff";
 const FILES: &str = "files";
 
-/// The cases' folders by name: `folder` itself if it is a case, else those in it.
+/// Lists the cases' names and folders: `folder` itself if it is a case, or else its subfolders.
 pub(super) fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let none = |problem: &str| {
@@ -67,7 +67,8 @@ pub(super) fn load(
     Ok(case)
 }
 
-/// Files from before the change would move every finding to a wrong line.
+/// Checks that the case's files match the new side of its diff. Files from before the change would
+/// anchor findings to the wrong lines.
 fn check_files(case: &EvalCase) -> Result<()> {
     for file in &case.change.files {
         let Some(text) = case.files.after.read(&file.path)? else { continue };

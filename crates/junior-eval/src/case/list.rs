@@ -35,7 +35,8 @@ pub(super) fn read(path: &Path) -> Result<Vec<ListedCase>> {
     parse(&text).map_err(|mistake| mistake.in_file(&name))
 }
 
-/// Keys that mean nothing here are passed over: lists often come from benchmarks with more columns.
+/// Parses a list of cases. Unknown keys are ignored, because lists often come from benchmarks with
+/// more columns.
 fn parse(text: &str) -> Result<Vec<ListedCase>, Mistake> {
     let root = yaml::parse_json_like(text)?;
     let mut list = &root;

@@ -21,13 +21,13 @@ pub(crate) struct CaseManifest {
     /// Sent to the model as the change's title.
     pub(crate) title: Option<String>,
     pub(crate) set: Option<String>,
-    /// Where the commits are, from the case's folder.
+    /// The repository that has the commits, as a path from the case's folder.
     pub(crate) repository: Option<String>,
-    /// Holds the project before the change.
+    /// The commit before the change.
     pub(crate) base: Option<String>,
-    /// Holds the project after the change.
+    /// The commit after the change.
     pub(crate) commit: Option<String>,
-    /// For people; never sent.
+    /// A note for people. It is never sent to a model.
     pub(crate) note: Option<String>,
     pub(crate) faults: Vec<KnownFault>,
 }
@@ -123,7 +123,7 @@ fn refuse_other_keys(map: &Node, known: &[&str]) -> Result<(), Mistake> {
     Err(Mistake::new(pair.line, format!("unknown key `{}`", excerpt(&pair.key, 60)), hint))
 }
 
-/// Writes what mining fills in. Values are written as JSON, which YAML reads back unchanged.
+/// Writes a mined case as YAML. Values are written as JSON, which YAML reads back unchanged.
 impl fmt::Display for CaseManifest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { title, repository, base, commit, note, faults, .. } = self;

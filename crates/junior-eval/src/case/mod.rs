@@ -34,7 +34,7 @@ pub(crate) struct EvalCase {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct KnownFault {
     pub(crate) description: String,
-    /// A finding at any one of them counts.
+    /// Where the fault is. A finding at any one of these places counts.
     pub(crate) places: Vec<FaultPlace>,
     pub(crate) severity: Option<Severity>,
     /// It is from `also_real`: a true fault that is counted apart from recall.
@@ -51,7 +51,7 @@ pub(crate) struct FaultPlace {
 }
 
 impl FaultPlace {
-    /// Adds a line to `places`, as part of the last one if it follows on from it.
+    /// Adds a line to `places`. If it directly follows the last place, that place is extended.
     pub(crate) fn add_line(places: &mut Vec<Self>, path: &str, side: Side, number: u32) {
         match places.last_mut() {
             Some(place) if (&*place.path, place.side, place.last + 1) == (path, side, number) => {

@@ -84,7 +84,7 @@ fn is_repository(folder: &Path) -> bool {
     folder.join(".git").exists() || folder.join("HEAD").is_file()
 }
 
-/// `owner/name` means GitHub.
+/// The URL to fetch a repository from. `owner/name` means GitHub. `None` for a local path.
 fn url(repository: &str) -> Option<String> {
     let (owner, name) = owner_and_name(repository);
     if repository.contains(':') {

@@ -107,7 +107,8 @@ impl CaseSelection {
             files: Files { before: collected.before, after: collected.after },
             faults: listed.faults.clone(),
         };
-        // A benchmark's list is not the user's to mend, and a judge can still match the fault.
+        // Only warn: the user may not be able to correct a benchmark's list, and a judge can still
+        // match the fault.
         for failure in case.places().filter_map(|place| case.check_place(place).err()) {
             host.warn(format!("`{}`: {}", case.name, failure.message));
         }

@@ -14,13 +14,13 @@ use crate::review;
 
 /// Which model judges, and what it is asked.
 pub struct JudgeOptions {
-    /// Its settings name the model.
+    /// The judge's settings, which name its model.
     pub launch: Launch,
     /// Whether it also reads the project, and rules on the findings that match no known fault.
     pub rules_on_unlisted: bool,
 }
 
-/// The model that marks reviews.
+/// The model that matches findings to known faults.
 pub(crate) struct Judge {
     launch: Launch,
     /// The harness and the model.
@@ -45,7 +45,7 @@ pub(crate) struct Judgement {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Merit {
     Real,
-    /// True, but no defect.
+    /// The finding is true, but is not a defect.
     Nit,
     False,
 }
@@ -58,8 +58,9 @@ impl Judge {
         Ok(Self { launch: launch.clone(), name, rules_on_unlisted: *rules_on_unlisted })
     }
 
-    /// One judgement for each finding, from one call. The judge sees the findings sorted by place
-    /// and each only once, so it cannot tell which configuration made one, or whether it was shown.
+    /// Judges all the findings in one call, and returns a judgement for each. The judge sees them
+    /// sorted by place and without duplicates, so it cannot tell which configuration made one, or
+    /// whether it was held back.
     pub(crate) fn judge(
         &self,
         case: &EvalCase,

@@ -8,10 +8,10 @@ use junior_change::{Change, FileDiff, LineKind, Repository, Side, Snapshot};
 use super::sources::{self, FileRole};
 use crate::case::FaultPlace;
 
-/// A larger commit is more than anyone reviews at once.
+/// The most changed lines in a commit that becomes a case. Nobody reviews more at once.
 const MAX_INTRODUCING_LINES: u32 = 1000;
 
-/// The commit that brought a fault in.
+/// The commit that introduced a fault.
 pub(super) struct Introduction {
     pub(super) commit: String,
     pub(super) parent: String,
@@ -30,8 +30,9 @@ struct BlamedLine {
 }
 
 impl Introduction {
-    /// `faulty` are the places that a fix changed, in the commit `before_fix`. `None` unless one
-    /// ordinary commit wrote most of those lines. A fix that only adds code has none to trace.
+    /// Finds the commit that wrote `faulty`, the lines of `before_fix` that a fix changed. `None`
+    /// unless one ordinary commit wrote most of them. A fix that only adds code has no lines to
+    /// trace.
     pub(super) fn trace(
         repository: &Repository,
         before_fix: &str,
@@ -114,7 +115,7 @@ fn parse_blame(output: &str) -> Vec<BlamedLine> {
     lines.split(|line| line.starts_with('\t')).filter_map(entry).collect()
 }
 
-/// Whether the change adds this line of source, and does not just lay out code that was there.
+/// Whether the change adds this line as new code, and does not just reformat existing code.
 fn is_new_code(change: &Change, before: &Snapshot, line: &BlamedLine) -> Result<bool> {
     let Some(file) = change.files.iter().find(|file| file.path == line.path) else {
         return Ok(false);

@@ -1,4 +1,4 @@
-//! What a commit's message says about it.
+//! Recognises bug fixes by their commit messages.
 
 use junior_base::text::excerpt;
 
@@ -7,8 +7,8 @@ const MAX_DESCRIPTION_CHARS: usize = 1500;
 const FIXING: &str = "fix fixes fixed fixing bug bugfix hotfix crash crashes panic panics \
     regression prevent prevents leak leaks deadlock race overflow incorrect incorrectly wrong";
 
-/// Words that show a fix to be of something other than the program's behaviour, or of a fault that
-/// nobody could see in the code.
+/// Words that rule a commit out: it does not fix the program's behaviour, or its fault cannot be
+/// seen in the code.
 const OTHERWISE: &str = "typo typos spelling grammar wording doc docs documentation docstring \
     docstrings comment comments readme changelog lint linter linting clippy rustfmt gofmt eslint \
     flake8 mypy pyright typing annotation annotations style formatting indentation warning \
@@ -16,14 +16,16 @@ const OTHERWISE: &str = "typo typos spelling grammar wording doc docs documentat
     revert bump deps dependency dependencies upgrade release example examples benchmark \
     benchmarks perf performance feat merge enhance improve simplify cleanup";
 
-/// With no other words than these, a message only points at an issue, which no judge can read.
+/// A message with only these words just refers to an issue, and gives the judge no description of
+/// the fault.
 const POINTING: &str = "fix fixes fixed fixing bug bugfix hotfix issue issues gh for a an the \
     close closes resolve resolves small minor";
 
-/// Whether it tells of a fix to the program's behaviour, and says something of the fault.
+/// Whether the message describes a fix to the program's behaviour, and says something about the
+/// fault.
 pub(super) fn tells_of_a_fix(message: &str) -> bool {
     let told = without_trailers(message).to_lowercase();
-    // "Use a fixed size" mends nothing.
+    // In "Use a fixed size", "fixed" does not mean a bug fix.
     let subject = told.lines().next().unwrap_or_default().replace(" a fixed ", " ");
     words(&subject).any(|word| lists(FIXING, word))
         && !words(&subject).any(|word| lists(OTHERWISE, word))
@@ -38,12 +40,12 @@ fn lists(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
-/// The message as the judge is told it.
+/// The fault's description for the judge: the message without trailers, shortened.
 pub(super) fn description(message: &str) -> String {
     excerpt(&without_trailers(message), MAX_DESCRIPTION_CHARS)
 }
 
-/// Without lines such as `Signed-off-by:`.
+/// Removes trailers such as `Signed-off-by:`.
 fn without_trailers(message: &str) -> String {
     let is_trailer = |line: &&str| {
         line.split_once(':').is_some_and(|(key, _)| key.to_lowercase().ends_with("-by"))

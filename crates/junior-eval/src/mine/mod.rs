@@ -1,7 +1,7 @@
 //! Makes cases from the small fixes in a repository's history.
 //!
-//! A case is either the fix reversed, or the earlier commit that brought the fault in. Its files are
-//! from before the fix, so the fix's tests and notes are not in it.
+//! A case is either the fix reversed, or the earlier commit that introduced the fault. Its files
+//! are from before the fix, so the fix's tests and notes are not in it.
 
 mod introduction;
 mod message;
@@ -29,9 +29,9 @@ pub struct MiningOptions {
     /// Where the cases are written.
     pub folder: PathBuf,
     pub count: usize,
-    /// Where the history starts.
+    /// The newest revision whose history is searched.
     pub revision: String,
-    /// Take the commit that brought each fault in, in place of the reversed fix.
+    /// Whether to use the commit that introduced each fault, instead of the reversed fix.
     pub introduced: bool,
 }
 
@@ -53,14 +53,15 @@ struct DraftCase {
     has_test: bool,
 }
 
-/// A commit whose message may tell of a fix.
+/// A commit whose message may describe a fix.
 struct FixCommit<'a> {
     id: &'a str,
     parent: &'a str,
     message: &'a str,
 }
 
-/// Writes the newest cases. Fixes that came with a test go first: they are surest to be real.
+/// Finds recent small fixes and writes them as cases. Fixes that came with a test are preferred,
+/// because they are the most likely to be real.
 pub fn mine(
     repository: &Repository,
     mining: &MiningOptions,
@@ -91,12 +92,12 @@ pub fn mine(
             break;
         }
         let reversed = repository.collect_range(fix.id, fix.parent);
-        // A commit whose diff is past the limit is no small fix.
+        // Skip a commit whose diff is too large to collect.
         if reversed.as_ref().is_err_and(|it| it.kind == junior_base::FailureKind::Usage) {
             continue;
         }
         let Some(reversal) = Reversal::of(&reversed?)? else { continue };
-        // The same fix is often picked onto several branches.
+        // Skip a duplicate, such as a cherry-pick, and a fix whose own code had to be fixed later.
         if !seen.insert(fix.subject()) || later_fixes.iter().any(|it| reversal.is_mended_by(it)) {
             continue;
         }
@@ -191,10 +192,11 @@ fn write(repository: &Repository, folder: &Path, case: DraftCase) -> Result<Mine
     }
     let real = fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
     let real = real.map_err(|cause| Failure::io("make", folder, &cause))?;
-    // Cases kept in the repository then work in every clone of it.
+    // Omit the path for cases inside the repository, so that they work in every clone of it.
     let is_inside = repository.root().canonicalize().is_ok_and(|root| real.starts_with(root));
     manifest.repository = (!is_inside).then(|| repository.root().display().to_string());
-    // A stop must not leave half a case, which a rerun would take for a finished one.
+    // Write the case elsewhere and then rename it. If an interruption left half a case, a rerun
+    // would take it for a finished one.
     let stage = || {
         let staged = tempfile::Builder::new().prefix(".junior-").tempdir_in(folder)?;
         let case = staged.path().join("case");

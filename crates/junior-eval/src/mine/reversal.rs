@@ -1,4 +1,4 @@
-//! A fix turned round into the change that would bring its fault in.
+//! Reverses a fix, to make a change that introduces the fault.
 
 use std::fmt::Write;
 
@@ -8,7 +8,8 @@ use junior_change::{Collected, FileDiff, FileKind, Hunk, LineKind, Side, Status}
 use super::sources::{self, FileRole, SourceLine};
 use crate::case::FaultPlace;
 
-/// Past these a commit does more than mend one fault, and the fault's place is unclear.
+/// Limits on the size of a fix. A larger commit probably does more than fix one fault, and the
+/// fault's place is unclear.
 const MAX_FILES: usize = 2;
 const MAX_HUNKS: usize = 3;
 const MAX_CODE_LINES: usize = 16;
@@ -21,12 +22,13 @@ pub(super) struct Reversal {
     pub(super) has_test: bool,
     hunks: usize,
     code_lines: usize,
-    /// The essence of the removed and of the added code.
+    /// The removed and the added lines of code, each as `sources::essence` reduces it.
     essences: [Vec<String>; 2],
 }
 
 impl Reversal {
-    /// `undone` is the change from a fix back to its parent. `None` if it makes no good case.
+    /// Builds the reversal from `undone`, the change from a fix back to its parent. `None` if the
+    /// fix is too large or does not change behaviour.
     pub(super) fn of(undone: &Collected) -> Result<Option<Self>> {
         let mut reversal = Self::default();
         let mut files = Vec::new();
@@ -52,7 +54,8 @@ impl Reversal {
         Ok((is_small && alters_behaviour).then_some(reversal))
     }
 
-    /// Whether the fix's own code was mostly what `later` had to mend, so that it was no fix.
+    /// Whether the fix `later` changed most of the code that this fix wrote, which suggests that
+    /// this fix was faulty itself.
     pub(super) fn is_mended_by(&self, later: &Self) -> bool {
         let (written, mended) = (&self.essences[0], &later.essences[1]);
         let shares_file = |place: &FaultPlace| later.places.iter().any(|it| it.path == place.path);
@@ -68,14 +71,16 @@ impl Reversal {
             surplus += self.add_hunk(&file.path, hunk, surplus, mark, kinds);
         }
         if self.diff.len() > start {
-            // The blob ids would be wrong, now that the old side is not quite the fix.
+            // Drop the `index` line. Its blob ids are wrong, because `add_hunk` alters the old
+            // side.
             let header = file.header.split_inclusive('\n').filter(|it| !it.starts_with("index "));
             self.diff.insert_str(start, &header.collect::<String>());
         }
     }
 
-    /// Only code changes. A comment that the fix wrote would give the fault away, so the old side
-    /// gets the new side's comments and tests. Returns the hunk's surplus of old lines.
+    /// Adds a hunk with only its changes to code. Changes to comments and tests are left out,
+    /// because a comment that the fix wrote would give the fault away. Returns how many more lines
+    /// the hunk has on its old side than on its new one.
     fn add_hunk(
         &mut self,
         path: &str,
@@ -126,8 +131,9 @@ impl Reversal {
         i64::from(old_len) - i64::from(new_len)
     }
 
-    /// Takes the side, number and essence of each changed line of code in one hunk. An import is
-    /// no place of the fault, and neither is a hunk that only lays out or rewords.
+    /// Records one hunk's changed lines of code, each given as its side, number and essence. They
+    /// become places of the fault, except for imports and for hunks that only reformat code or
+    /// reword messages.
     fn note_code(&mut self, path: &str, code: Vec<(Side, u32, String)>) {
         let [old, new] = [Side::Old, Side::New].map(|side| {
             code.iter().filter(|line| line.0 == side).map(|line| &*line.2).collect::<String>()

@@ -1,8 +1,9 @@
 //! Which files are a program's source, and which of their lines are code.
 
+/// Whether a file is source code, a test or neither.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum FileRole {
-    /// With the mark that starts a comment.
+    /// A source file, with the mark that starts a comment in its language.
     Source(&'static str),
     Test,
     Other,
@@ -39,11 +40,11 @@ pub(super) enum SourceLine {
     Code,
     /// A comment, a documentation string or a blank line.
     Prose,
-    /// In the tests that end a Rust file.
+    /// A line of the test module at the end of a Rust file.
     Test,
 }
 
-/// What each line of a file is. Only comments that start their line are seen.
+/// Classifies each line of a file. A comment is recognised only at the start of a line.
 pub(super) fn classify(text: &str, mark: &str) -> Vec<SourceLine> {
     let blocks: &[_] = match mark {
         "//" => &[("/*", "*/")],
@@ -66,7 +67,8 @@ pub(super) fn classify(text: &str, mark: &str) -> Vec<SourceLine> {
             }
             None if line.is_empty() || line.starts_with(mark) => SourceLine::Prose,
             None => {
-                // A long string that opens after code is data, and its closing quotes open nothing.
+                // A triple-quoted string that opens after code is data, so its closing quotes must
+                // not be read as the start of a docstring.
                 is_in_string ^= mark == "#" && line.matches("\"\"\"").count() % 2 == 1;
                 SourceLine::Code
             }
@@ -76,8 +78,8 @@ pub(super) fn classify(text: &str, mark: &str) -> Vec<SourceLine> {
     kinds
 }
 
-/// A line's code as it bears on behaviour: without white space, a closing comment, or the words of
-/// a message.
+/// Reduces a line to what affects behaviour: removes white space, a trailing comment and the text
+/// of messages. An import reduces to nothing.
 pub(super) fn essence(line: &str, mark: &str) -> String {
     const IMPORTS: [&str; 6] = ["import ", "from ", "use ", "using ", "require ", "#include"];
 

@@ -10,9 +10,9 @@ pub(super) struct Figure {
     pub(super) unit: FigureUnit,
     /// Whether the table has this row, given the totals.
     pub(super) is_shown: fn(&Tally) -> bool,
-    /// What is divided by what.
+    /// The numerator and the denominator.
     ratio: fn(&Tally) -> (f64, usize),
-    /// From that ratio to the figure.
+    /// Converts the ratio to the figure.
     finish: fn(f64) -> f64,
 }
 
@@ -28,7 +28,8 @@ pub(super) const FIGURES: [Figure; 10] = [
         (it.true_findings() as f64, it.true_findings() + it.unmatched)
     }),
     Figure::share("recall", "recall", |it| (it.found as f64, it.faults)),
-    // F1 is no share of trials, but it rises with this one, and so takes its interval from it.
+    // F1 is not a proportion, but it is an increasing function of this one, so its interval is
+    // mapped from this one's.
     Figure {
         finish: |share| 2.0 * share / (1.0 + share),
         ..Figure::share("f1", "F1", |it| (it.found as f64, it.faults + it.unmatched))
@@ -81,7 +82,7 @@ impl Figure {
         }
     }
 
-    /// `None` where there is nothing to divide by.
+    /// The figure with its interval. `None` if the denominator is zero.
     pub(super) fn estimate(&self, cases: &[Tally]) -> Option<Estimate> {
         if self.unit != FigureUnit::Share {
             return Estimate::resampled(cases, |drawn| self.value(drawn.iter().copied()));
@@ -90,8 +91,8 @@ impl Figure {
         Some(Estimate::share(successes, trials as f64)?.map(self.finish))
     }
 
-    /// The second configuration less the first. Cases are drawn in pairs, so that how hard a case
-    /// is cancels out.
+    /// The second configuration's figure minus the first's. Each case is resampled with both its
+    /// results, so that its difficulty cancels out.
     pub(super) fn difference(&self, pairs: &[(Tally, Tally)]) -> Option<Estimate> {
         Estimate::resampled(pairs, |drawn| {
             Some(

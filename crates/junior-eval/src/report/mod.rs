@@ -22,7 +22,7 @@ pub struct EvalReport {
     differences: Vec<SettingDifference>,
 }
 
-/// Who judged, and what it was asked.
+/// The judge's name, and whether it also ruled on unlisted findings.
 pub(crate) struct JudgeSummary {
     pub(crate) name: String,
     pub(crate) rules_on_unlisted: bool,

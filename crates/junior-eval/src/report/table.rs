@@ -1,4 +1,4 @@
-//! The report for people.
+//! The report as a table of text.
 
 use std::fmt;
 
@@ -192,7 +192,7 @@ fn write_rows(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>]) -> fmt::Result {
     Ok(())
 }
 
-/// `plus` goes before a positive number.
+/// Formats an estimate with its interval. `plus` goes before a positive number.
 fn cell(estimate: Option<Estimate>, unit: FigureUnit, plus: &str) -> String {
     let Some(Estimate { value, interval }) = estimate else { return "-".to_owned() };
     let number = |value: f64| {

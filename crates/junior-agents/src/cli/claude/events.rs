@@ -1,4 +1,4 @@
-//! What `claude -p --output-format stream-json` prints.
+//! Parses the events that `claude -p --output-format stream-json` prints.
 
 use junior_harness::{Activity, Usage, lenient};
 use serde::Deserialize;
@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::cli::error::CliErrorKind;
 use crate::cli::transcript::Transcript;
 
-/// The model that Claude Code names in a message which it wrote itself.
+/// The model name on a message that Claude Code wrote itself, without calling a model.
 const NO_MODEL: &str = "<synthetic>";
 
 #[derive(Deserialize)]
@@ -51,7 +51,7 @@ enum ClaudeBlock {
         text: String,
     },
     Thinking,
-    /// The model wrote `input`, so it may hold anything.
+    /// A tool call. The model wrote `input`, so it may hold anything.
     ToolUse {
         name: String,
         input: Value,
@@ -163,7 +163,7 @@ fn on_result(result: ClaudeResult, transcript: &mut Transcript<'_>) -> serde_jso
         (_, Some("refusal")) => transcript.error = Some((CliErrorKind::Refused, said)),
         (_, Some("max_tokens")) => transcript.reached_limit(said),
         _ if result.is_error || !result.errors.is_empty() => transcript.fail(&said),
-        // Prose, which may yet hold the answer.
+        // There is no structured output, but the text may still contain the answer.
         _ if has_text => transcript.answer = Some(said),
         _ => return Err(serde::de::Error::missing_field("result")),
     }

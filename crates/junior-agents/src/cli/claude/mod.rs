@@ -64,14 +64,14 @@ fn invocation(request: &Request, setting: &RunSetting<'_>) -> Result<Invocation>
             .hint(format!("keep it under {MAX_ARGUMENT_BYTES} bytes, or use another harness")));
     }
     let mut run = Invocation {
-        // A message that starts with `/` would be taken for a command.
+        // Add a space, because Claude Code reads a message that starts with `/` as a command.
         input: if message.starts_with('/') { format!(" {message}") } else { message.clone() },
         ..Invocation::default()
     };
     run.set([
-        // Or `@path` in a diff would send that file to the model.
+        // Otherwise an `@path` in the diff would send that file to the model.
         ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
-        // With `--add-dir .`: the copy's `CLAUDE.md`, and none from the folders above it.
+        // With `--add-dir .`, this loads the copy's `CLAUDE.md` but none from the folders above it.
         ("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1"),
         ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
         ("MAX_STRUCTURED_OUTPUT_RETRIES", "2"),
@@ -83,7 +83,8 @@ fn invocation(request: &Request, setting: &RunSetting<'_>) -> Result<Invocation>
     }
     run.option("--model", options.model.as_deref());
     run.option("--effort", options.effort.as_deref());
-    // The user's settings hold the login. The project's would run its hooks and servers.
+    // Load only the user's settings, which hold the login. The project's settings would run its
+    // hooks and MCP servers.
     run.args(["--setting-sources", "user", "--strict-mcp-config", "--disable-slash-commands"]);
     run.args(["--add-dir", ".", "--permission-mode", "dontAsk"]);
     if options.allow_commands {

@@ -1,4 +1,4 @@
-//! What `codex exec --json` prints.
+//! Parses the events that `codex exec --json` prints.
 
 use junior_harness::{Activity, Usage, lenient};
 use serde::Deserialize;
@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::cli::error::CliErrorKind;
 use crate::cli::transcript::Transcript;
 
-/// How the sandboxes of Linux and macOS begin a complaint of their own.
+/// The prefixes of error messages from the sandboxes of Linux and macOS.
 const SANDBOXES: [&str; 2] = ["bwrap: ", "sandbox-exec: "];
 
 #[derive(Deserialize)]
@@ -18,7 +18,7 @@ enum CodexEvent {
     ItemStarted { item: CodexItem },
     #[serde(rename = "item.completed")]
     ItemCompleted { item: CodexItem },
-    /// Only a warning: a failure is `turn.failed`.
+    /// Despite its name, this event is only a warning. A failure is `turn.failed`.
     #[serde(rename = "error")]
     Warning { message: String },
     #[serde(rename = "turn.completed")]
@@ -108,7 +108,8 @@ fn on_completed(item: CodexItem, transcript: &mut Transcript<'_>) {
             transcript.has_run_a_command = true;
         }
         CodexItem::CommandExecution { aggregated_output: Some(output), .. } => {
-            // Codex would go on to review without the code, and report success.
+            // Stop if the sandbox cannot start. Codex would otherwise review without reading the
+            // code, and report success.
             if !transcript.has_run_a_command && SANDBOXES.iter().any(|it| output.starts_with(it)) {
                 transcript.strike(CliErrorKind::Sandbox, &output, 1);
             }
@@ -122,9 +123,10 @@ fn on_completed(item: CodexItem, transcript: &mut Transcript<'_>) {
     }
 }
 
-/// Codex does everything by shell. A plain read or search is shown as one.
+/// Describes a shell command for the progress display. Codex does everything through the shell, so
+/// a simple `cat` or `rg` is shown as reading or searching.
 fn describe(command: &str) -> (fn(String) -> Activity, String) {
-    // A line that does not split is shown as it is.
+    // A line that cannot be split into words is shown unchanged.
     let words = |line: &str| shell_words::split(line).unwrap_or_default();
     let script = match words(command).as_slice() {
         [_shell, flag, script] if ["-c", "-lc", "-Command"].contains(&flag.as_str()) => {

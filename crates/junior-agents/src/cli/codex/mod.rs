@@ -41,7 +41,7 @@ const GUARDS: [&str; 8] = [
     // A login shell would bring back the tokens that the user's profile exports.
     "allow_login_shell=false",
     "notify=[]",
-    // `AGENTS.md` from the copy alone: nothing from above it, and under no other name.
+    // Read only the copy's `AGENTS.md`: none from the folders above it, and no fallback names.
     "project_root_markers=[]",
     "project_doc_fallback_filenames=[]",
     r#"default_permissions="junior""#,
@@ -69,12 +69,13 @@ fn invocation(request: &Request, setting: &RunSetting<'_>) -> Result<Invocation>
             quoted if quoted.len() <= MAX_ARGUMENT_BYTES => {
                 config.push(format!("developer_instructions={quoted}"));
             }
-            // Codex can take it from a file only in place of its own.
+            // The prompt is too long for an argument. Passing it in a file would replace Codex's
+            // own system prompt, so it goes in the message.
             _ => message = format!("{prompt}\n\n{message}"),
         }
     }
     ensure_fits(CLI.title, message.chars().count(), MAX_MESSAGE_CHARS, "characters")?;
-    // A rule that allows a command runs it outside the sandbox.
+    // Ignore the user's rules, because a command that a rule allows runs outside the sandbox.
     run.args(["--ignore-rules"]);
     run.args(DISABLED_FEATURES.iter().flat_map(|feature| ["--disable", feature]));
     run.args(config.iter().flat_map(|entry| ["-c", entry]));
@@ -88,7 +89,8 @@ fn invocation(request: &Request, setting: &RunSetting<'_>) -> Result<Invocation>
     Ok(run)
 }
 
-/// What the sandbox can see. `--sandbox read-only` would show it the whole disk.
+/// The paths that the sandbox may read or write, as a TOML table. `--sandbox read-only` is not used
+/// because it exposes the whole disk.
 fn file_system(setting: &RunSetting<'_>) -> String {
     let (copy, temporary) = (text_of(setting.copy), text_of(setting.temporary));
     let entries = if setting.options.allow_commands {
@@ -109,7 +111,7 @@ fn fits_an_argument(message: &str) -> bool {
     message.len() <= MAX_ARGUMENT_BYTES && message != "-" && !breaks_the_line
 }
 
-/// A TOML string. JSON's escapes are valid there, but JSON leaves DEL bare.
+/// Quotes `text` as a TOML string. JSON's escapes are valid in TOML, but DEL must be escaped too.
 fn toml(text: &str) -> String {
     Value::from(text).to_string().replace('\u{7f}', r"\u007F")
 }

@@ -1,4 +1,5 @@
-//! What the user's own Codex has: a login, an installation, and tools that a review must not get.
+//! Inspects the user's Codex set-up: its login, its installation, and the MCP servers and skills
+//! that must be turned off for a review.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use crate::cli::{AgentOptions, text_of};
 const SKILL_DEPTH: usize = 6;
 
 pub(super) fn login(probe: &Probe<'_>) -> Result<Option<String>> {
-    // `codex login status` knows of neither of the first two.
+    // `codex login status` reports neither `CODEX_API_KEY` nor a custom provider.
     if probe.env().get("CODEX_API_KEY").is_some() {
         return Ok(Some("`CODEX_API_KEY`".into()));
     }
@@ -26,13 +27,14 @@ pub(super) fn login(probe: &Probe<'_>) -> Result<Option<String>> {
     Ok(probe.ask(&["login", "status"])?.status.success().then(|| "its own login".into()))
 }
 
-/// Codex ignores `OPENAI_API_KEY`.
+/// Passes junior's OpenAI key as `CODEX_API_KEY`, because Codex ignores `OPENAI_API_KEY`.
 pub(super) fn key_variables(options: &AgentOptions) -> Vec<(&'static str, String)> {
     options.openai.iter().map(|spare| ("CODEX_API_KEY", spare.key.expose().into())).collect()
 }
 
-/// Turns off the user's MCP servers, which run outside the sandbox, and skills, which `$name` in a
-/// diff would send to the model. Codex has no switch for all of either.
+/// Arguments that turn off the user's MCP servers and skills. The servers run outside the sandbox,
+/// and a `$name` in a diff would send that skill to the model. Codex has no switch to turn them all
+/// off, so each is listed.
 pub(super) fn own_arguments(probe: &Probe<'_>) -> Result<Vec<String>> {
     let mut config = Vec::new();
     let servers = servers(probe)?;

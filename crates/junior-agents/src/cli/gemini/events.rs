@@ -1,4 +1,4 @@
-//! What `gemini --output-format stream-json` prints.
+//! Parses the events that `gemini --output-format stream-json` prints.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ enum GeminiEvent {
         role: String,
         content: String,
     },
-    /// The model wrote `parameters`, so it may hold anything.
+    /// A tool call. The model wrote `parameters`, so it may hold anything.
     ToolUse {
         tool_name: String,
         #[serde(default)]
@@ -47,7 +47,7 @@ struct GeminiError {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct GeminiStats {
-    /// Thinking is counted only here.
+    /// The only count that includes thinking tokens.
     total_tokens: u64,
     input_tokens: u64,
     output_tokens: u64,
@@ -105,12 +105,13 @@ fn count(stats: GeminiStats, transcript: &mut Transcript<'_>) {
         cached_tokens: stats.cached,
         cost_usd: None,
     };
-    // A small model may have chosen the one that did the work.
+    // A small routing model may be listed too, so report the model that read the most tokens.
     let busiest = stats.models.into_iter().max_by_key(|(_, own)| own.input_tokens);
     transcript.model = busiest.map(|(name, _)| name);
 }
 
-/// The CLI reports success when the model stops at its token limit, so only the text shows it.
+/// Whether `text` is JSON that was cut off. The CLI reports success even when the model stops at
+/// its token limit, so only the text shows it.
 fn is_cut_json(text: &str) -> bool {
     let json = text.trim_start().trim_start_matches("```json").trim_start();
     json.starts_with('{') && serde_json::from_str::<IgnoredAny>(json).is_err_and(|why| why.is_eof())

@@ -35,21 +35,21 @@ pub(super) const CLI: CliSpec = CliSpec {
     on_event: events::on_event,
 };
 
-/// The CLI cuts stdin at 8 MiB, and goes on.
+/// The longest message that is sent. The CLI truncates stdin at 8 MiB and carries on.
 const MAX_MESSAGE_BYTES: usize = 8_000_000;
 const READ_TOOLS: [&str; 4] = ["read_file", "list_directory", "grep_search", "glob"];
 const WRITE_TOOLS: [&str; 3] = ["run_shell_command", "write_file", "replace"];
-/// In a plain message, each `@name` in a diff would be replaced by a file of that name. The text
-/// after a custom command is passed on as it is.
+/// The custom command `/task`, which the message is sent after. In a plain message, the CLI would
+/// replace each `@name` in a diff with that file. The text after a custom command is left as it is.
 const COMMAND: &str = "prompt = \"Your task follows.\"\n";
 const VARIABLES: [(&str, &str); 5] = [
     // An editor's terminal sets this to the real checkout, which the tools could then read.
     ("GEMINI_CLI_IDE_WORKSPACE_PATH", ""),
-    // Its container would have neither the temporary home nor room for the message.
+    // The CLI's sandbox container would lack the temporary home, and cannot take a long message.
     ("GEMINI_SANDBOX", "false"),
     ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
     ("GEMINI_WRITE_SYSTEM_MD", "false"),
-    // Or it would start a second time, with a larger heap.
+    // Otherwise the CLI restarts itself with a larger heap.
     ("GEMINI_CLI_NO_RELAUNCH", "true"),
 ];
 
@@ -65,7 +65,7 @@ fn invocation(request: &Request, setting: &RunSetting<'_>) -> Result<Invocation>
     run.args(["--output-format", "stream-json", "--approval-mode"]);
     run.args([if options.allow_commands { "yolo" } else { "default" }]);
     run.option("--model", options.model.as_deref());
-    // An administrator's settings still apply, and may name servers.
+    // An administrator's settings still apply, and may add MCP servers.
     run.args(["--extensions", "none", "--allowed-mcp-server-names", "none"]);
 
     let own = setting.files.join(".gemini");
@@ -74,8 +74,8 @@ fn invocation(request: &Request, setting: &RunSetting<'_>) -> Result<Invocation>
         (own.join("settings.json"), settings(options, &user).to_string()),
         (own.join("system.md"), system_prompt(request)),
         (own.join("commands/task.toml"), COMMAND.into()),
-        // The CLI loads the first `.env` that it finds from the copy upwards, and that could send
-        // the key to another server.
+        // The CLI loads the first `.env` that it finds from the copy upwards, which could send the
+        // key to another server. This empty one is found first.
         (setting.copy.join(".gemini/.env"), String::new()),
     ]);
     run.set(VARIABLES);
@@ -86,7 +86,7 @@ fn invocation(request: &Request, setting: &RunSetting<'_>) -> Result<Invocation>
     Ok(run)
 }
 
-/// The CLI has no flag for a schema.
+/// The system prompt with the schema appended, because the CLI has no flag for a schema.
 fn system_prompt(request: &Request) -> String {
     let own = request.system_prompt.as_deref().unwrap_or_default();
     let schema = schema::plain(&request.schema);
@@ -110,12 +110,12 @@ fn settings(options: &AgentOptions, user: &UserSetup) -> Value {
         "general": {"enableAutoUpdate": false, "plan": {"enabled": false}, "maxAttempts": 4},
         "advanced": {"ignoreLocalEnv": true},
         "context": {
-            // `GEMINI.md` from the copy, and none from the folders above it.
+            // Read the copy's `GEMINI.md`, but none from the folders above it.
             "memoryBoundaryMarkers": [],
-            // A change could hide its own files from the tools.
+            // Otherwise a change could hide its files from the tools by adding ignore rules.
             "fileFiltering": {"respectGitIgnore": false, "respectGeminiIgnore": false},
         },
-        // A list of findings repeats itself enough to pass for a loop.
+        // A list of findings is repetitive enough to be mistaken for a loop.
         "model": {"disableLoopDetection": true},
         "modelConfigs": {"customOverrides": effort.collect::<Value>()},
     });

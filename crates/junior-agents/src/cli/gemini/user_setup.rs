@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 
 const GOOGLE_LOGIN: &str = "oauth-personal";
 const GOOGLE_LOGIN_FILE: &str = "oauth_creds.json";
-/// The last is where a key is stored on a machine with no keychain.
+/// The files that may hold a login. The last holds an API key on a machine with no keychain.
 const LOGIN_FILES: [&str; 3] =
     [GOOGLE_LOGIN_FILE, "google_accounts.json", "gemini-credentials.json"];
-/// How the names begin of the variables that are taken from the user's `.env`.
+/// The prefixes of the variables that are taken from the user's `.env`.
 const LOGIN_VARIABLES: [&str; 6] = [
     "GEMINI_API_KEY",
     "GEMINI_CLI_CUSTOM_HEADERS",
@@ -22,7 +22,7 @@ const LOGIN_VARIABLES: [&str; 6] = [
     "HTTPS_PROXY",
     "NO_PROXY",
 ];
-/// The variables that choose a kind of login where the settings name none, strongest first.
+/// The variables that choose a kind of login if the settings name none, in order of precedence.
 const LOGIN_CHOOSERS: [(&str, &str); 4] = [
     ("GOOGLE_GENAI_USE_GCA", GOOGLE_LOGIN),
     ("GOOGLE_GENAI_USE_VERTEXAI", "vertex-ai"),
@@ -30,11 +30,12 @@ const LOGIN_CHOOSERS: [(&str, &str); 4] = [
     ("GEMINI_CLI_USE_COMPUTE_ADC", "compute-default-credentials"),
 ];
 
+/// The user's Gemini CLI settings and login, as read from their home folder.
 pub(super) struct UserSetup {
     /// `~/.gemini`.
     folder: Option<PathBuf>,
     settings: UserSettings,
-    /// Those of the user's `.env` that the environment does not set.
+    /// The login variables in the user's `.env` that the environment does not already set.
     pub variables: Vec<(String, String)>,
 }
 
@@ -132,7 +133,7 @@ impl UserSetup {
     }
 }
 
-/// The file may have comments.
+/// Reads the user's `settings.json`, which may have comments.
 fn read_settings(folder: &Path) -> Result<UserSettings> {
     let path = folder.join("settings.json");
     let Some(text) = read_text(&path) else { return Ok(UserSettings::default()) };

@@ -1,4 +1,4 @@
-//! What `pi --mode json` prints.
+//! Parses the events that `pi --mode json` prints.
 
 use junior_harness::{Activity, Usage, lenient};
 use serde::Deserialize;
@@ -17,7 +17,7 @@ enum PiEvent {
     MessageEnd {
         message: PiMessage,
     },
-    /// The model wrote `args`, so it may hold anything.
+    /// A tool call. The model wrote `args`, so it may hold anything.
     ToolExecutionStart {
         tool_name: String,
         #[serde(default)]
@@ -55,7 +55,7 @@ struct PiAssistantMessage {
 
 #[derive(Deserialize)]
 struct PiPart {
-    /// Thinking and tool calls have none.
+    /// `None` for thinking and for tool calls.
     text: Option<String>,
 }
 
@@ -114,7 +114,7 @@ pub(super) fn on_event(line: &[u8], transcript: &mut Transcript<'_>) -> serde_js
                 return Err(serde::de::Error::missing_field("details"));
             };
             transcript.answer = Some(answer.to_string());
-            // pi goes on if another tool was called beside this one.
+            // Stop pi now. It would continue if the model had called another tool in the same turn.
             transcript.is_over = true;
         }
         _ => {}
@@ -122,7 +122,8 @@ pub(super) fn on_event(line: &[u8], transcript: &mut Transcript<'_>) -> serde_js
     Ok(())
 }
 
-/// pi exits with 0 whatever happened, so each message's stop reason is all there is to go by.
+/// Handles a message from the model. pi always exits with 0, so only the message's stop reason
+/// shows a failure.
 fn on_message(message: PiAssistantMessage, transcript: &mut Transcript<'_>) {
     let usage = message.usage;
     transcript.usage += Usage {
@@ -146,7 +147,7 @@ fn on_message(message: PiAssistantMessage, transcript: &mut Transcript<'_>) {
         reason => {
             transcript.heard_from_model();
             transcript.error = None;
-            // Prose, which may yet hold the answer.
+            // The model did not call `answer`, but its text may still contain the answer.
             transcript.answer = (reason == "stop").then_some(text);
         }
     }

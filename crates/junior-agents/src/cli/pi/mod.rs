@@ -63,7 +63,8 @@ fn login(probe: &Probe<'_>) -> Result<Option<String>> {
     Ok((!providers.is_empty()).then(|| format!("models of {}", providers.join(", "))))
 }
 
-/// pi reads no base URL from the environment, so a key for a gateway is kept from it.
+/// Passes junior's API keys to pi. A key for a gateway is withheld, because pi reads no base URL
+/// from the environment and would send the key to the provider.
 fn key_variables(options: &AgentOptions) -> Vec<(&'static str, String)> {
     [("ANTHROPIC_API_KEY", &options.anthropic), ("OPENAI_API_KEY", &options.openai)]
         .into_iter()
