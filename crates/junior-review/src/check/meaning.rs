@@ -333,7 +333,7 @@ mod outside_data {
         pairs.iter().filter(|pair| pair.0 == is_same && merges(&pair.1)).count()
     }
 
-    /// These are the figures in `docs/findings.md`.
+    /// Checks the figures on merging in `docs/quality.md`.
     #[test]
     #[ignore = "needs outside data"]
     fn real_reviewers_comments_merge_as_documented() {
