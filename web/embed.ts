@@ -1,5 +1,5 @@
-// Puts the built page into the server's crate (`--mode embed`), or proves that it is there already
-// (`--mode check`).
+// Copies the built page into the server's crate (`--mode embed`), or checks that the copy there is
+// current (`--mode check`).
 
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
@@ -9,7 +9,10 @@ const built = new URL("dist/", import.meta.url);
 const embedded = new URL("../crates/junior-ui/assets/", import.meta.url);
 const FILES = ["index.html", "LICENSES.md", "page.css.gz", "page.js.gz"];
 
-/** Compared unpacked, because two versions of zlib may pack the same bytes differently. */
+/**
+ * Whether the embedded file matches `source`. It is compared after decompression, because two
+ * versions of zlib may compress the same bytes differently.
+ */
 function isCurrent(name: string, source: Buffer): boolean {
   try {
     const stored = readFileSync(new URL(name, embedded));

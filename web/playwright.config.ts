@@ -20,12 +20,13 @@ export const chromium: Project = {
 };
 
 /**
- * A stock Firefox, driven over WebDriver BiDi. Playwright is held at 1.64 for it: from 1.65 it sends
- * `emulation.setMediaFeaturesOverride`, which Firefox 157 does not know.
+ * A stock Firefox, driven over WebDriver BiDi. Playwright is pinned to 1.64 for it, because 1.65
+ * and later send `emulation.setMediaFeaturesOverride`, which Firefox 157 does not support.
  */
 const firefox: Project = {
   name: "firefox",
-  // Those tests are alike in each browser, or need a true double click or two focused tabs.
+  // Skip the tests that do not depend on the browser, or need a real double click or two focused
+  // tabs.
   grepInvert: /@chromium-only/,
   use: {
     browserName: "firefox",
@@ -34,7 +35,7 @@ const firefox: Project = {
       executablePath: join(process.env.LIVE_TOOLS ?? "", "firefox/bin/firefox"),
       firefoxUserPrefs: {
         "dom.events.testing.asyncClipboard": true,
-        // The tests need no name looked up, and Firefox's own services should reach nothing.
+        // The tests need no DNS, and Firefox's own services should not reach the network.
         "network.dns.disabled": true,
         "network.proxy.type": 0,
       },

@@ -1,4 +1,4 @@
-// Builds the page as one script and one style sheet, with the licences of what they hold.
+// Builds the page as one script and one style sheet, with the licences of their dependencies.
 
 import react from "@vitejs/plugin-react";
 import type { Plugin } from "vite";

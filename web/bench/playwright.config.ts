@@ -1,3 +1,5 @@
+// Runs the page's benchmark and screenshots, in Chromium only.
+
 import { defineConfig } from "@playwright/test";
 import tests, { chromium } from "../playwright.config";
 

@@ -1,4 +1,4 @@
-// Pictures of the example's review. The agent CLIs are real, and their model is scripted here.
+// Takes screenshots of the example's review. The agent CLIs are real, and their model is scripted.
 
 import {
   button,

@@ -1,11 +1,14 @@
-// Takes a state's picture four times: light and dark, wide and narrow.
+// Takes four screenshots of each state of the page: light and dark, wide and narrow.
 
 import type { Page } from "@playwright/test";
 
 export const WIDE = { width: 1440, height: 896 };
 const NARROW = { width: 390, height: 800 };
 
-/** `arrange` brings the state back into view after the window has changed its size. */
+/**
+ * Returns a function that takes a state's screenshots. Its `arrange` argument brings the state back
+ * into view after the window is resized.
+ */
 export const shooter = (page: Page) => async (name: string, arrange?: () => Promise<unknown>) => {
   for (const [size, viewport] of Object.entries({ narrow: NARROW, wide: WIDE })) {
     await page.setViewportSize(viewport);

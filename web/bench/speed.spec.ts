@@ -1,11 +1,12 @@
-// The page on a change of 1,000 files and 100,000 changed lines, beside the example's.
+// Benchmarks the page on a change of 1,000 files and 100,000 changed lines, compared with the
+// example.
 
 import type { Browser, Page } from "@playwright/test";
 import { expect, test } from "../tests/fixtures";
 import { Stage } from "../tests/stage";
 
 const ROUNDS = 7;
-/** A brisk turn of the wheel: 3,600 pixels a second at 60 frames. */
+/** The speed of fast scrolling: 3,600 pixels a second at 60 frames a second. */
 const PIXELS_A_FRAME = 60;
 const FRAMES = 600;
 const COMMENT = "Does the rate include the tax, or is that added later?";
@@ -13,7 +14,7 @@ const COMMENT = "Does the rate include the tax, or is that added later?";
 const quantile = (values: number[], share: number) =>
   values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? Number.NaN;
 
-/** In each file, 25 lines are rewritten and 50 are added. */
+/** Commits a change to 1,000 files. In each file, 25 lines are rewritten and 50 are added. */
 function large(stage: Stage) {
   const source = (file: number, changed: boolean) =>
     Array.from({ length: 25 }, (_, n) => {
@@ -32,7 +33,7 @@ function large(stage: Stage) {
   stage.branch(files(false), files(true));
 }
 
-/** Starts the command, and a browser tab with nothing cached, and waits for a coloured line. */
+/** Starts `junior ui` and a tab with an empty cache, and times the first highlighted line. */
 async function firstDiff(stage: Stage, browser: Browser) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await page.addInitScript(() => {
@@ -51,7 +52,7 @@ async function firstDiff(stage: Stage, browser: Browser) {
   return { page, junior, command, shown: Number((await painted).text().split(" ")[1]) };
 }
 
-/** The time from each frame to the next. */
+/** Scrolls the diff, and returns the time from each frame to the next. */
 function scroll(page: Page) {
   return page.evaluate(
     async ([frames, pixels]) => {
@@ -70,7 +71,10 @@ function scroll(page: Page) {
   );
 }
 
-/** The processor time that the page's own thread spends on `work`, which other load hardly moves. */
+/**
+ * The CPU time that the page's main thread spends on `work`. Other load on the machine barely
+ * affects it.
+ */
 async function busy(page: Page, work: () => Promise<unknown>) {
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });

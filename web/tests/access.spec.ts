@@ -1,3 +1,5 @@
+// Tests of keyboard use, accessibility, and that other sites cannot reach the server.
+
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";

@@ -1,3 +1,5 @@
+// Tests of starting agents, and of the list of runs.
+
 import type { Page } from "@playwright/test";
 import { button, card, DIVISION, expect, review, shop, test } from "./fixtures";
 

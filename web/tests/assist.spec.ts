@@ -1,3 +1,5 @@
+// Tests of questions, the agent's fixes, second reviews and a pull request's threads.
+
 import {
   button,
   CART,

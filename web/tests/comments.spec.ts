@@ -1,3 +1,5 @@
+// Tests of writing, saving and sending comments.
+
 import type { Page } from "@playwright/test";
 import {
   button,

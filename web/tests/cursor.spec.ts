@@ -1,4 +1,4 @@
-// The keys act where the reader is.
+// Tests that keyboard shortcuts act on what is in view, and of the page in a narrow window.
 
 import {
   button,
@@ -49,7 +49,7 @@ test("the cursor follows a search, a scroll and a change of diff", async ({
   await press("u", "n");
   await expect(card(page, "b_2")).toBeFocused();
 
-  // The finding and its lines scroll away, and the keys leave them alone.
+  // Once the finding has scrolled out of view, the keys no longer act on it.
   await expect(async () => {
     await press("PageDown");
     await expect(current).not.toContainText("b.py", { timeout: 500 });

@@ -1,3 +1,5 @@
+// Tests of how the diff is shown, searched and chosen.
+
 import { button, CART, expect, file, line, numbered, shop, test } from "./fixtures";
 
 test("the diff is highlighted, split or unified, with context on request", async ({

@@ -1,3 +1,5 @@
+// Tests of findings, their fixes and the tour.
+
 import {
   button,
   CART,

@@ -1,4 +1,4 @@
-// What the tests share: the stage, a small change, a model's answers, and ways to find things.
+// Shared test fixtures: the stage, a small change, a model's answers, and element locators.
 
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
@@ -13,8 +13,8 @@ interface Fixtures {
 }
 
 /**
- * In Firefox, Playwright fills a field by assigning its value. React takes such a value for its own,
- * and reports no change, unless it comes through the browser's own setter as a person's does.
+ * Makes React notice text that Playwright fills in under Firefox. Playwright assigns the field's
+ * value, and React reports no change unless the value is set through the browser's native setter.
  */
 function showFilledTextToReact() {
   const refill = ({ target: field, isTrusted }: Event) => {
@@ -29,7 +29,7 @@ function showFilledTextToReact() {
 
 const isFirefox = (page: Page) => page.context().browser()?.browserType().name() === "firefox";
 
-/** Firefox counts clicks by the clock, so on a busy machine it would see two single ones. */
+/** Double-clicks, except in Firefox, which may see two single clicks on a busy machine. */
 export const doubleClick = (control: Locator) =>
   isFirefox(control.page()) ? control.click() : control.dblclick();
 
@@ -40,7 +40,8 @@ export const test = base.extend<Fixtures>({
     await use(stage);
     await stage.stop();
   },
-  // Every test also proves that the page throws nothing, keeps to its policy and stays at home.
+  // Every test also checks that the page throws no error, obeys its content security policy, and
+  // sends requests only to its own server.
   open: async ({ stage, page, context, browserName }, use) => {
     if (browserName === "firefox") await context.addInitScript(showFilledTextToReact);
     const faults: string[] = [];
@@ -79,7 +80,7 @@ def find(db, name):
 
 export const GUARDED = "    return total / max(len(prices), 1)";
 
-/** Two changed files in `shop/`, one at the top, and one that the change leaves alone. */
+/** Commits a small change: two files in `shop/` and the README. `shop/till.py` stays unchanged. */
 export function shop(stage: Stage) {
   const rates = numbered("rate", 80);
   stage.branch(
@@ -154,7 +155,7 @@ export async function saved(page: Page) {
   await expect(page.getByText("Saved", { exact: true })).toBeVisible();
 }
 
-/** The note is drawn directly under this line. */
+/** Checks that the note is drawn directly under this line. */
 export async function expectUnder(note: Locator, code: Locator) {
   await expect(async () => {
     const [below, above] = [await note.boundingBox(), await code.boundingBox()];
@@ -164,7 +165,10 @@ export async function expectUnder(note: Locator, code: Locator) {
   }).toPass({ timeout: 30_000 });
 }
 
-/** In Chromium only: axe is slow, and judges the same document in each browser. */
+/**
+ * Checks the page with axe. This is skipped in Firefox, because axe is slow and the document is the
+ * same.
+ */
 export async function expectAccessible(page: Page) {
   if (isFirefox(page)) return;
   const { violations } = await new AxeBuilder({ page }).analyze();

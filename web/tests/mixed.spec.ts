@@ -7,7 +7,7 @@ import type { Junior, Stage } from "./stage";
 
 const SEED = Number(process.env.SEED ?? 1);
 const ROUNDS = 2;
-/** Unlike each other, so that no two findings are taken for one. */
+/** Messages for findings. They share few words, so that no two findings are merged. */
 const FAULTS = [
   "Overflow wraps the counter",
   "Currency is missing",
@@ -24,9 +24,9 @@ interface Note {
   /** The line that it was made on, which no other line repeats. */
   code: string;
   replacement?: string;
-  /** It is a finding that a later review did not repeat. */
+  /** Whether this is a finding that a later review did not repeat. */
   isOlder?: boolean;
-  /** The page last showed it as fixed. */
+  /** Whether the page last showed it as fixed. */
   isCured?: boolean;
 }
 
@@ -101,7 +101,8 @@ async function expectTrue(page: Page, junior: Junior, oracle: Oracle) {
     const at = fixed ?? here;
     if (at) await expect(row.locator(".where")).toHaveText(`${at.path}:${at.line}`);
     await expect(row.getByText("Applied")).toHaveCount(fixed ? 1 : 0);
-    // Only an older finding whose code is gone may be left out, and the page must then say so.
+    // A note may be missing only if it is an older finding whose code is gone. The page must say
+    // so.
     note.isCured = Boolean(note.isOlder) && !at && sent.length === 0;
     if (!fixed) {
       await expect(row.getByText("Fixed", { exact: true })).toHaveCount(note.isCured ? 1 : 0);
@@ -158,7 +159,7 @@ test(`notes stay true through a mix of work, with seed ${SEED}`, { tag: "@chromi
       await page.keyboard.press("Escape");
       await page.keyboard.type(`c${start}`);
       await saved(page);
-      // The code moves in the middle of the sentence.
+      // Move the code while the comment is half typed.
       surround(code);
       await fetch(`${junior.address}api/change/refresh`, { method: "POST" });
       await page.keyboard.type(end);

@@ -99,7 +99,7 @@ export class Stage {
     Object.assign(this.variables, await this.ask<Variables>("agents"));
   }
 
-  /** Gives the pull request's address. */
+  /** Hosts the branches as a pull request, and returns its URL. */
   async openPullRequest() {
     const { url, variables } = await this.ask<{ url: string; variables: Variables }>("forge");
     Object.assign(this.variables, variables);

@@ -1,4 +1,4 @@
-// Nothing that is typed is lost or run as a shortcut, and one gesture acts once.
+// Tests that typed text is never lost or run as a shortcut, and that a double click acts once.
 
 import type { Page } from "@playwright/test";
 import {

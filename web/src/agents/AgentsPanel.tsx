@@ -1,4 +1,4 @@
-// The Agents tab: a form to start one, then this page's jobs and the earlier runs.
+// The Agents tab: a form to start an agent, then this page's jobs and the earlier runs.
 
 import type { Run } from "../api/types";
 import { set, useStore } from "../state/store";

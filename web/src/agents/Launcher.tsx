@@ -21,13 +21,16 @@ const AGENTS: Record<Agent, { about: string; harness?: string }> = {
 
 const MODELS: Record<string, string[]> = { claudecode: ["opus", "sonnet", "haiku"] };
 
-/** Asking each program for its version is slow, so the answer outlives the tab. */
+/**
+ * The cached list of harnesses. Asking each program for its version is slow, so the list is kept
+ * when the user leaves the Agents tab.
+ */
 let known: Harness[] | null = null;
 
-/** The model that was typed for each harness, which outlives a change of agent or of tab. */
+/** The model that was typed for each harness. It is kept when the agent or the tab changes. */
 const typedModels = new Map<string | undefined, string>();
 
-/** The choices outlive the tab too, since questions and fixes go by them. */
+/** The form's last choices. They are kept outside it, because questions and fixes use them too. */
 let lastPicked: Partial<Order> = {};
 
 export function Launcher({ onStart }: { onStart: (id: string) => void }) {

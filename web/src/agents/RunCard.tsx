@@ -1,4 +1,4 @@
-// One job or earlier run: how it stands, what it cost, and what came of it.
+// The card of one job or earlier run: its status, cost and result.
 
 import { Ban, ChevronDown, ChevronRight, CircleCheck, CircleX, LoaderCircle } from "lucide-react";
 import { useEffect, useState } from "react";
@@ -126,7 +126,9 @@ export function RunCard({ run, open, onToggle }: Props) {
   );
 }
 
-/** What the run left out is never hidden behind a click. */
+/**
+ * The run's notices, and the files that it did not review. They show even if the card is closed.
+ */
 function Gaps({ report }: { report: Report }) {
   return (
     <>

@@ -1,4 +1,4 @@
-// A job's live log, and exactly what it sent.
+// A job's live log, and the exact prompts and commands that it sent.
 
 import { Copy } from "lucide-react";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";

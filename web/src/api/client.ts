@@ -1,4 +1,5 @@
-// The server's API. Addresses are relative, so each carries the token in the page's own path.
+// The client of the server's API. URLs are relative, so each includes the token from the page's
+// path.
 
 import type {
   Call,
@@ -20,7 +21,7 @@ export class ApiError extends Error implements Problem {
   constructor(
     message: string,
     readonly hint: string | null,
-    /** 0 where the server could not be reached. */
+    /** The HTTP status, or 0 if the server could not be reached. */
     readonly status: number,
   ) {
     super(message);
@@ -51,7 +52,10 @@ export async function call<T>(method: string, path: string, body?: unknown, keep
   throw new ApiError(message, problem.hint ?? null, response.status);
 }
 
-/** Half of an emoji is not valid JSON to the server, and would keep a comment from being saved. */
+/**
+ * Replaces lone surrogates, such as half of an emoji. The server rejects JSON that has one, so the
+ * comment would not be saved.
+ */
 function wellFormed(_key: string, value: unknown) {
   return typeof value === "string" ? value.toWellFormed() : value;
 }

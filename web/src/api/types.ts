@@ -1,4 +1,4 @@
-// What the server sends and takes. `docs/review-page-api.md` describes each field.
+// The types that the server sends and accepts. `docs/review-page-api.md` describes each field.
 
 import type { SavedDraft } from "./generated";
 

@@ -1,4 +1,5 @@
-// What a finding's card says and offers beyond its text: its past, its facts, and the model's help.
+// The extra parts of a finding's card: its status since the last review, its confidence, origin and
+// id, and the buttons that ask the model.
 
 import { Sparkles, WandSparkles } from "lucide-react";
 import type { Finding, Round } from "../api/types";

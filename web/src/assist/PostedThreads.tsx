@@ -1,4 +1,4 @@
-// The threads that a pull request has already.
+// The existing threads of a pull request.
 
 import { GitPullRequest } from "lucide-react";
 import type { PostedThread } from "../api/types";
@@ -7,7 +7,10 @@ import { set, useStore } from "../state/store";
 import { counted, extent, moment, visible } from "../ui/format";
 import { Markdown } from "../ui/Markdown";
 
-/** Those on the pull request as a whole are one card, so that they do not push the diff away. */
+/**
+ * The cards for the threads at one place. Threads on the whole pull request share one card, so that
+ * they do not push the diff down.
+ */
 export function PostedThreads({ threads }: { threads: PostedThread[] }) {
   const [first] = threads;
   if (first?.place.path === null) {

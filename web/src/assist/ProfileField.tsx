@@ -1,4 +1,4 @@
-// The choice of how deep the standard review goes.
+// The field that chooses the profile of the standard review.
 
 import { type State, set, useStore } from "../state/store";
 import { sentence } from "../ui/format";

@@ -1,4 +1,4 @@
-// In the list of findings: what a second review says of the first, and the held-back findings.
+// Parts of the Findings tab: what changed since the previous review, and the held-back findings.
 
 import type { Round } from "../api/types";
 import { isHeldBack } from "../state/notes";

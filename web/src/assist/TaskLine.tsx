@@ -6,7 +6,7 @@ import { complain, useStore } from "../state/store";
 import { Literals, ProblemText } from "../ui/parts";
 import { assistApi } from "./api";
 
-/** `children` are the buttons to show beside a failure. */
+/** A task's progress or error. `children` are the buttons to show beside an error. */
 export function TaskLine({ name, children }: { name: string; children?: ReactNode }) {
   const task = useStore((state) => state.results.tasks[name]);
   const step = useStore((state) => state.steps[name]);

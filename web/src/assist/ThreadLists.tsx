@@ -1,4 +1,4 @@
-// The threads of questions and those of the pull request, as lists that lead to their lines.
+// Lists of the user's questions and the pull request's open threads. Each row links to its lines.
 
 import { GitPullRequest, type LucideIcon, Sparkles } from "lucide-react";
 import type { Place } from "../api/types";

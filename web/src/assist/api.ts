@@ -6,7 +6,7 @@ import type { Order } from "../api/types";
 
 const path = (...steps: string[]) => steps.map(encodeURIComponent).join("/");
 
-/** What the Agents tab was last set to. Without it, the settings choose the model. */
+/** The last choices in the Agents tab. If there are none, the settings choose the model. */
 let order: Order | undefined;
 
 export function useModelOf(chosen: Order | undefined) {

@@ -1,3 +1,5 @@
+// Tests of how a patch is split into lines for a card.
+
 import { expect, test } from "vitest";
 import { patchLines } from "./patch";
 

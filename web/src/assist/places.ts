@@ -11,17 +11,18 @@ const placedQuestions = lastAnswer(
       .filter(([id, { body }]) => id === editing || body.trim() || answers[id]?.length)
       .map(([id, { place }]): [string, Place] => [id, place])
       .sort(([one], [other]) => (one < other ? -1 : 1));
-    // The same list while only their text changes, so that typing does not lay the diff out again.
+    // Return the same array if only the text changed, so that typing does not lay the diff out
+    // again.
     if (JSON.stringify(now) !== JSON.stringify(placed)) placed = now;
     return placed;
   },
 );
 
-/** A thread with nothing in it is drawn only while its box is open. */
+/** Where the questions are drawn. An empty thread is drawn only while its text box is open. */
 export const questionPlaces = ({ draft, results, editing }: State) =>
   placedQuestions(draft.questions, results.answers, editing);
 
-/** The code that the answers point at, which must be drawn even where the change leaves it alone. */
+/** The places that the answers cite. They must be drawn even if they are outside the diff. */
 export const citedPlaces = (state: State) =>
   questionPlaces(state)
     .flatMap(([id]) => state.results.answers[id] ?? [])

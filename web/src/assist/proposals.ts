@@ -9,11 +9,11 @@ import { complain, get, type State, say } from "../state/store";
 import { sayUndoable, undoable } from "../state/undo";
 import { assistApi } from "./api";
 
-/** The name of the finding's fix, while that is being written or has failed. */
+/** The name of the task that writes the finding's fix, if that task is running or has failed. */
 export const fixTaskOf = (state: State, finding: Finding) =>
   finding.keys.map((key) => `fix:${key}`).find((name) => name in state.results.tasks);
 
-/** A fix that is on show must be discarded before another takes its place. */
+/** Whether the agent can be asked for a fix. An existing proposal must be discarded first. */
 export const canPropose = (state: State, finding: Finding) =>
   state.results.has_checkout &&
   finding.fix !== "applied" &&
@@ -23,13 +23,13 @@ export const canPropose = (state: State, finding: Finding) =>
 
 export function proposeFix(finding: Finding) {
   return once(`fix:${keyOf(finding)}`, async () => {
-    // The agent gets the finding as the user has worded it.
+    // Save the draft first, so that the agent gets the finding as the user has worded it.
     await flush();
     await assistApi.propose(keyOf(finding));
   }).catch(complain);
 }
 
-/** What the key for the agent's fix does. */
+/** Handles the `f` key: asks the agent for a fix, or says that it cannot write one now. */
 export function proposeIfPossible(finding: Finding) {
   if (canPropose(get(), finding)) return proposeFix(finding);
   say("The agent cannot write a fix for this finding now");
@@ -55,7 +55,7 @@ export function discardProposal(finding: Finding) {
   }).catch(complain);
 }
 
-/** Applies the agent's fix if there is one, and else the finding's own; or takes it out. */
+/** Applies or undoes a fix: the agent's if there is one, and otherwise the finding's own. */
 export function toggleAnyFix(finding: Finding) {
   const state = finding.proposal?.state;
   if (state === "applied") return applyProposal(finding, false);

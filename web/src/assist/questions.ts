@@ -10,7 +10,9 @@ import { complain, get, type State, set } from "../state/store";
 import { sayUndoable, undoable } from "../state/undo";
 import { assistApi } from "./api";
 
-/** A thread about a finding has this, one of the finding's keys and a dot at the start of its id. */
+/**
+ * The prefix of the id of a thread about a finding. One of the finding's keys and a dot follow it.
+ */
 const ABOUT_FINDING = "finding-";
 
 export const isAboutFinding = (id: string) => id.startsWith(ABOUT_FINDING);
@@ -46,7 +48,7 @@ function begin(id: string, place: Place, body = "") {
   openEditor(questionBox(id));
 }
 
-/** About the current finding, or the picked lines, or else the file that the reader is in. */
+/** Starts a question about the current finding, the selected lines, or else the current file. */
 export function askAtCursor() {
   const { selection, currentFile, activeFinding } = get();
   const finding = findingNamed(get(), activeFinding);
@@ -70,7 +72,7 @@ export function askAtCursor() {
   });
 }
 
-/** Goes on in the finding's thread, if it has one. */
+/** Opens the finding's thread of questions, and starts one if it has none. */
 export function askAboutFinding(finding: Finding) {
   const isIts = (id: string) =>
     finding.keys.some((key) => id.startsWith(`${ABOUT_FINDING}${key}.`));
@@ -79,7 +81,7 @@ export function askAboutFinding(finding: Finding) {
   else begin(`${ABOUT_FINDING}${keyOf(finding)}.${newNoteId()}`, finding.place);
 }
 
-/** Puts a comment's text to the model instead. */
+/** Turns a comment into a question, and sends it to the model. */
 export function askInstead(commentId: string) {
   const comment = get().draft.comments[commentId];
   if (!comment) return;
@@ -95,7 +97,10 @@ export function askInstead(commentId: string) {
 export const ask = (id: string, question: string) =>
   once(`ask:${id}`, () => assistApi.ask(id, question)).catch(complain);
 
-/** The text leaves its box only once the server has it. The box keeps the keys, for a follow-up. */
+/**
+ * Sends the typed question. Its text is removed from the box only once the server has it. The box
+ * stays open for a follow-up.
+ */
 export function sendQuestion(id: string) {
   const box = questionBox(id);
   const text = box.read();
@@ -103,14 +108,14 @@ export function sendQuestion(id: string) {
   return once(`ask:${id}`, async () => {
     await flush();
     await assistApi.ask(id, text);
-    // The results come a moment later, and a thread with nothing in it would not be drawn.
+    // Show the question now. The results arrive later, and an empty thread would not be drawn.
     set(({ results }) => {
       const asked = results.answers[id]?.length
         ? results.answers[id]
         : [{ question: text, answer: null }];
       return { results: { ...results, answers: { ...results.answers, [id]: asked } } };
     });
-    // What was typed meanwhile stays, whether it went before the sent text or after it.
+    // Remove only the sent text, and keep anything that was typed before or after it meanwhile.
     box.write(box.read().replace(text, ""));
   }).catch(complain);
 }

@@ -1,4 +1,5 @@
-// What the search of the diff cannot see: the notes, and the diffs that are not loaded.
+// Notices about what the diff's search does not cover: the notes, and the diffs that are not
+// loaded.
 
 import { goToComment, goToFinding } from "../state/actions";
 import { loadLargeFile } from "../state/change";

@@ -23,7 +23,10 @@ import { attach, sideName, userScrolls } from "./viewer";
 const HEADER_HEIGHT = 40;
 const SCROLLING_KEYS = ["PageDown", "PageUp", "Home", "End", " "];
 
-/** A drag across both sides picks the new lines in it, and keeps the deleted ones as text. */
+/**
+ * Converts the viewer's range to a `Selection`. A drag across both sides selects its new lines, and
+ * keeps its deleted lines as text.
+ */
 function selectionOf(path: string, range: SelectedLineRange): Selection {
   const sideOf = (name: string | undefined) => (name === "deletions" ? "old" : "new");
   const from = { side: sideOf(range.side), line: range.start } as const;
@@ -35,7 +38,7 @@ function selectionOf(path: string, range: SelectedLineRange): Selection {
   return { path, side: "new", start, end, block: removed ? { range, removed } : undefined };
 }
 
-/** Whether the lines that the viewer reports are those of its comment button's last press. */
+/** Set when the viewer's comment button is pressed, to ignore the selection event that follows. */
 let hasPressedButton = false;
 
 async function loadDiffFiles({ name }: FileDiffMetadata) {
@@ -91,8 +94,9 @@ const renderThread = (note: { metadata: string }, _diff: unknown, item: CodeView
 );
 
 /**
- * The viewer pins its comment button to the selected lines. Where they only show a finding, a stop
- * or an earlier comment, they give way to a pointer that reaches for another line's number.
+ * Lets the comment button follow the pointer. The viewer pins that button to the selected lines, so
+ * this clears the selection when the pointer is over another line's number. A selection that the
+ * user has picked for a new comment is kept.
  */
 function freeCommentButton(event: PointerEvent) {
   const { selection } = get();

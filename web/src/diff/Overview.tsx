@@ -1,4 +1,4 @@
-// What comes before the first file: notes on the whole change, or word that there is none.
+// The area above the first file: notes on the whole change, or a message that there are no changes.
 
 import { CircleCheck } from "lucide-react";
 import { Thread } from "../notes/Thread";

@@ -1,5 +1,5 @@
-// The cursor: the file, lines and finding that the keys act on. It is always where the reader is,
-// so whatever of it has left the view is dropped.
+// The cursor: the file, lines and finding that keyboard shortcuts act on. Any part of it that has
+// scrolled out of view is cleared, so that a key never acts on something that the user cannot see.
 
 import { isFolded } from "../state/files";
 import { findingNamed } from "../state/notes";
@@ -37,7 +37,8 @@ function showsFinding(key: string) {
 export function followScroll(paths: readonly string[]) {
   const { selection, currentFile } = get();
   if (isJumping()) return;
-  // The last files cannot reach the top, so one that was asked for stays current while it shows.
+  // The last files cannot scroll to the top, so a file that was jumped to stays current while
+  // visible.
   if (hasJumped() && currentFile !== null && isFileInView(currentFile)) return;
   const path = selection && showsSelection(selection) ? selection.path : fileAtTop(paths);
   if (path !== undefined && path !== currentFile) set({ currentFile: path });

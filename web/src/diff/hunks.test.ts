@@ -1,3 +1,5 @@
+// Tests of parsing, printing and reshaping hunks.
+
 import { structuredPatch } from "diff";
 import { describe, expect, test } from "vitest";
 import {
@@ -13,7 +15,7 @@ import {
 
 const text = (lines: string[]) => lines.map((line) => `${line}\n`).join("");
 
-/** Seeded, so that every run tries the same edits. */
+/** Generates random edits from a fixed seed, so that every run tries the same ones. */
 function* edits(count: number) {
   let seed = 7;
   const below = (limit: number) => {
@@ -35,7 +37,7 @@ function* edits(count: number) {
   }
 }
 
-/** Every line must be what the real files hold at its numbers. */
+/** Checks that every line of the hunks matches the real files at its line numbers. */
 function expectTrue(hunks: Hunk[], before: string[], after: string[]) {
   for (const hunk of parseHunks(printHunks(hunks))) {
     let [old, now] = [hunk.oldStart, hunk.newStart];

@@ -20,7 +20,9 @@ export interface Row {
 export type Range = [first: number, last: number];
 
 const HEADER = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@(.*)/;
-/** Past this many differing lines a block is left as it is, so that the page stays quick. */
+/**
+ * A hunk with more differing lines than this is not compared again, so that the page stays fast.
+ */
 const MAX_EDITS = 2000;
 
 const count = (hunk: Hunk, marker: "+" | "-") =>
@@ -54,7 +56,9 @@ export function printHunks(hunks: Hunk[]): string {
     .join("");
 }
 
-/** Lines that differ only in white space become context, and a hunk with nothing left goes. */
+/**
+ * Turns lines that differ only in white space into context, and drops hunks with no change left.
+ */
 export function hideWhiteSpace(hunks: Hunk[]): Hunk[] {
   return hunks
     .map((hunk) => ({ ...hunk, lines: matchAgain(hunk.lines) }))
@@ -87,14 +91,16 @@ export function covers(hunks: Hunk[], { side, line }: Row): boolean {
     : line < hunk.oldStart + count(hunk, "-");
 }
 
-/** The number after the change of an old line that lies between hunks. */
+/** The new line number of an unchanged old line that lies between hunks. */
 export function renumbered(hunks: Hunk[], oldLine: number): number {
   const hunk = hunks.findLast((hunk) => hunk.oldStart <= oldLine);
   if (!hunk) return oldLine;
   return oldLine + hunk.newStart + count(hunk, "+") - hunk.oldStart - count(hunk, "-");
 }
 
-/** Adds the unchanged lines of `ranges`, so that a note outside the diff has a line to sit on. */
+/**
+ * Adds the unchanged lines of `ranges` to the hunks, so that a note outside the diff can be drawn.
+ */
 export function widen(hunks: Hunk[], text: string, ranges: Range[]): Hunk[] {
   const lines = text ? text.replace(/\n$/, "").split("\n") : [];
   const wanted = new Uint8Array(lines.length + 1);
@@ -155,7 +161,7 @@ export function block(hunks: Hunk[], from: Row, to: Row) {
   return first && last ? { first, last, removed: removed.join("\n") } : undefined;
 }
 
-/** The number after the change of an unchanged line inside a hunk, or 0. */
+/** The new line number of an unchanged old line inside a hunk, or 0 if there is none. */
 function newNumberOf(hunks: Hunk[], oldLine: number) {
   const hunk = hunks.findLast((hunk) => hunk.oldStart <= oldLine);
   let [old, now] = [hunk?.oldStart ?? 0, hunk?.newStart ?? 0];

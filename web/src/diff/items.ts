@@ -31,7 +31,7 @@ import { unfoldedLines } from "./viewer";
 /** Lines drawn on each side of a note that lies outside the diff. */
 const CONTEXT = 3;
 
-/** One file on the page. `file` is missing where it is unchanged, and a note is about it. */
+/** One file on the page. `file` is undefined for an unchanged file, shown because it has a note. */
 export interface Entry {
   path: string;
   file: ChangedFile | undefined;
@@ -65,7 +65,10 @@ interface Drawn {
 const drawn = new Map<string, Drawn>();
 let version = 0;
 
-/** The viewer forgets what was unfolded when a file's hunks change, so it goes into the hunks. */
+/**
+ * The lines that the user has unfolded in a file. They are added to its hunks, because the viewer
+ * forgets them when the hunks change.
+ */
 function unfoldedIn(path: string, { file, text }: Look, before: Drawn | undefined): Range[] {
   if (!before || before.entry.file?.digest !== file?.digest) return [];
   const isUnfolded = text && before.entry.hunks.length > 0 && unfoldedLines(path);
@@ -118,7 +121,7 @@ function entryFor(path: string, look: Look): Entry {
   const strays = look.slots.filter((slot) => slot !== FILE_TOP && !covers(hunks, rowOf(slot)));
   const slots = new Set(look.slots).difference(new Set(strays));
   if (strays.length || !hunks.length) slots.add(FILE_TOP);
-  // React tells the threads apart by position, so a new one goes last and no editor is disturbed.
+  // React identifies the threads by position, so add new ones last and leave open editors intact.
   const earlier = before?.entry.item.annotations?.map(({ metadata }) => metadata) ?? [];
   const ordered = new Set([...earlier.filter((slot) => slots.has(slot)), ...slots]);
   const isSame = before?.shown === shown && before.entry.file?.status === file?.status;
@@ -183,7 +186,7 @@ function build(state: State): Map<string, Entry> {
 let latest: State;
 const built = lastAnswer((..._inputs: unknown[]) => build(latest));
 
-/** The files that can be drawn by now, by path, in order. */
+/** The files that have loaded so far, by path, in order. */
 export function entries(state: State) {
   latest = state;
   const { change, patches, texts, results, preferences, wholeFiles, folded, draft } = state;

@@ -1,4 +1,4 @@
-// How the diff viewer looks: its colours, its words, and names for its unnamed buttons.
+// The diff viewer's appearance: its colours, its messages, and labels for its icon buttons.
 
 import { i18n, registerCustomTheme } from "@pierre/diffs";
 
@@ -56,7 +56,7 @@ for (const appearance of ["light", "dark"] as const) {
 
 i18n.set({ messages: { unknownUnmodifiedLines: "More lines may follow" } });
 
-/** Reaches inside the viewer's shadow root, which the page's own style sheet cannot. */
+/** Styles for the viewer's shadow root, which the page's own style sheet cannot reach. */
 export const VIEWER_CSS = `
   [data-diffs-header][data-sticky] { z-index: 5; }
   [data-expand-button]:focus-visible { outline: 2px solid var(--accent); outline-offset: -2px; }
@@ -84,7 +84,7 @@ const BUTTON_NAMES = {
   "[data-utility-button]": "Comment on this line",
 };
 
-/** The viewer's buttons are bare icons that only a pointer can press. */
+/** Gives the viewer's icon buttons accessible names, and makes them work from the keyboard. */
 export function nameButtons(file: HTMLElement) {
   for (const [selector, name] of Object.entries(BUTTON_NAMES)) {
     const unnamed = file.shadowRoot?.querySelectorAll<HTMLElement>(`${selector}:not([aria-label])`);

@@ -12,7 +12,10 @@ interface Match {
   lineNumber: number;
 }
 
-/** The viewer does not say where its match is, and scrolls back on closing. Its insides do both. */
+/**
+ * The private members of the viewer's search that the page uses. The public API does not give the
+ * current match, and scrolls back when the search is closed.
+ */
 interface ViewerSearch {
   state: { current: Match | undefined };
   close(): void;
@@ -53,7 +56,7 @@ export function searchDiff() {
   theViewer()?.openSearch({ mode: "find", scope: "all" });
 }
 
-/** `query` is undefined once the search is closed. */
+/** Handles a change of the search text. `query` is undefined once the search is closed. */
 export function onSearch(query: { text: string } | undefined) {
   set({ search: query?.text ?? "" });
   if (query) queueMicrotask(landOnMatch);

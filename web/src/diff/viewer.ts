@@ -1,4 +1,4 @@
-// Moves the diff viewer from anywhere on the page.
+// Scrolls the diff viewer and reads its position, for any part of the page.
 
 import type { CodeView, CodeViewScrollTarget } from "@pierre/diffs";
 import type { Place, Side } from "../api/types";
@@ -9,7 +9,7 @@ let viewer: Viewer | undefined;
 let wish: (() => boolean) | undefined;
 /** Whether the view was last moved by the page, and not by the reader. */
 let jumped = false;
-/** Names the jump that has not arrived yet. */
+/** Identifies the programmatic scroll that is in progress, if any. */
 let underWay: symbol | undefined;
 
 export const sideName = (side: Side) => (side === "old" ? "deletions" : "additions");
@@ -23,7 +23,9 @@ export function attach(instance: Viewer | undefined) {
   if (wish?.()) wish = undefined;
 }
 
-/** Scrolls once the items are drawn; a file that is still loading is waited for. */
+/**
+ * Scrolls to `target` once the items are drawn. If the file is still loading, this waits for it.
+ */
 function scroll(path: string | null, target: (viewer: Viewer) => CodeViewScrollTarget | undefined) {
   const jump = Symbol();
   const arrive = () => {
@@ -46,12 +48,14 @@ export function scrollToFile(path: string, when: "always" | "if-above") {
     scroll(path, () => ({ type: "item", id: path, align: "start" }));
 }
 
-/** `offset` is the room left between the line and the edge of the view. */
+/**
+ * Scrolls to a place. `offset` is the space in pixels between the line and the edge of the view.
+ */
 export function scrollToPlace(place: Place, align: "start" | "nearest", offset: number) {
   const { path, side, line, end_line, outdated } = place;
   scroll(path, (viewer) => {
     if (path === null) return { type: "position", position: 0 };
-    // The note hangs under the last line, so a long range is shown from near its end.
+    // The note is under the last line, so a long range is shown from near its end.
     const last = end_line ?? line ?? 0;
     const lineNumber = align === "start" ? Math.max(line ?? 0, last - 12) : last;
     const at = { type: "line", id: path, lineNumber, side: sideName(side), align, offset } as const;
@@ -80,7 +84,7 @@ export function isInView(path: string, side: Side, first: number, last: number) 
 export function isFileInView(path: string) {
   const rect = viewer?.getItem(path) && viewer.getScrollTargetRect({ type: "item", id: path });
   if (!viewer || !rect) return false;
-  // A folded file is only its header, which is at the very top when it was gone to.
+  // A folded file is only its header, which is at the very top after a jump to it. Count that too.
   return shows(viewer, rect.top, rect.top + rect.height + viewer.getStickyHeaderOffset() - 1);
 }
 
@@ -98,7 +102,7 @@ export function lineAtTop() {
   return { path: anchor.id, side, line: anchor.lineNumber };
 }
 
-/** Whether the reader has unfolded this line of a file's unchanged code. */
+/** Returns a test of whether the user has unfolded a given line of this file's unchanged code. */
 export function unfoldedLines(path: string) {
   const drawn = viewer?.getRenderedItems().find(({ id }) => id === path);
   if (drawn?.type !== "diff") return undefined;

@@ -1,3 +1,5 @@
+// Tests of the file tree's rows.
+
 import { expect, test } from "vitest";
 import type { ChangedFile } from "../api/types";
 import { treeRows } from "./tree";

@@ -3,7 +3,7 @@
 import type { ChangedFile } from "../api/types";
 
 export interface TreeRow {
-  /** A folder's ends with `/`. */
+  /** The path. A folder's path ends with `/`. */
   id: string;
   name: string;
   depth: number;
@@ -16,7 +16,10 @@ interface Folder {
   files: ChangedFile[];
 }
 
-/** A folder that holds only another folder shares its row. Every word of `filter` must match. */
+/**
+ * The visible rows of the tree. A folder that holds only another folder shares a row with it. A
+ * file is listed only if its path has every word of `filter`.
+ */
 export function treeRows(files: ChangedFile[], filter: string, closed: ReadonlySet<string>) {
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   const root: Folder = { folders: new Map(), files: [] };

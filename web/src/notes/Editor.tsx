@@ -1,4 +1,4 @@
-// A text box in a card. `state/editing.ts` keeps its caret, and says whether it has the keys.
+// A text box in a card. `state/editing.ts` stores its caret, and tracks which box receives typing.
 
 import { type KeyboardEvent, type MouseEvent, useLayoutEffect, useRef } from "react";
 import { focusDiff } from "../diff/viewer";
@@ -14,7 +14,7 @@ import {
 import { get, set, useStore } from "../state/store";
 import { isTextInput } from "./typing";
 
-/** For how many frames a box that is in the document, but not yet laid out, tries for the focus. */
+/** For how many frames a box keeps trying to take the focus while it is not yet laid out. */
 const PATIENCE = 120;
 
 export function closeEditor() {
@@ -22,7 +22,10 @@ export function closeEditor() {
   focusDiff();
 }
 
-/** The keyboard goes on from the commented lines; a pointer has no use for them. */
+/**
+ * Handles the Done button. A click clears the selection. A key press keeps it, so that keyboard
+ * navigation continues from the commented lines.
+ */
 export function onDone({ detail: clicks }: MouseEvent) {
   if (clicks > 0) set({ selection: null });
   closeEditor();
@@ -33,7 +36,7 @@ interface Props {
   value: string;
   className?: string;
   placeholder?: string;
-  /** What Ctrl-Enter does, if not close the box. */
+  /** What Ctrl-Enter does. By default it closes the box. */
   onSubmit?: () => void;
 }
 
@@ -52,7 +55,7 @@ export function Editor({ box, onSubmit = closeEditor, ...rest }: Props) {
       if (get().dialog || isElsewhere || focusEditor()) return;
       if (++tries < PATIENCE) frame = requestAnimationFrame(focus);
     };
-    // The viewer may be drawing us right now, and ends that by taking the focus for itself.
+    // Focus later: the viewer may be rendering this box now, and takes the focus when it finishes.
     queueMicrotask(focus);
     return () => {
       cancelAnimationFrame(frame);

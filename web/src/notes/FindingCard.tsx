@@ -1,4 +1,4 @@
-// One finding, on its line.
+// The card of one finding, drawn under its line.
 
 import { Ban, Check, Copy, Pencil } from "lucide-react";
 import { useShallow } from "zustand/react/shallow";

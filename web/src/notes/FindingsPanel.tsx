@@ -29,7 +29,7 @@ const SEVERITIES: Severity[] = ["critical", "high", "medium", "low"];
 const narrow = (change: Partial<Filter>) =>
   set((state) => ({ filter: { ...state.filter, ...change } }));
 
-/** The start of a message, without the marks that would only be noise in a list. */
+/** The start of a message for a list, without Markdown's bold marks. */
 const opening = (text: string) => text.slice(0, 240).replaceAll("**", "");
 
 export function FindingsPanel() {

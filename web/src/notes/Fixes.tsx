@@ -8,14 +8,14 @@ import { Suggestion } from "./Suggestion";
 
 interface Props {
   finding: Finding;
-  /** As the user left it. */
+  /** The replacement, with any edit by the user. */
   replacement: string | null;
 }
 
 export function Fixes({ finding, replacement }: Props) {
   const { code, fix, place, can_undo, other_fixes } = finding;
   const applied = fix === "applied";
-  // Of code that is gone, only the model's quote may be left, which can be part of a line.
+  // If the code is gone, `code` may be only the model's quote, which can be part of a line.
   const isGone = place.outdated && !can_undo;
   const applyButton = (state: Fix | null, key?: string) =>
     state === "ready" ? (

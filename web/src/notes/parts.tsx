@@ -1,9 +1,12 @@
-// What the cards of findings and of comments share.
+// Components and hooks that the cards of findings and comments share.
 
 import { useEffect, useRef } from "react";
 import { get, set, useStore } from "../state/store";
 
-/** A card is drawn only once the diff has scrolled to it, so it takes the focus by itself. */
+/**
+ * Focuses the returned element when `focusNext` is `id`. A card must focus itself, because it is
+ * drawn only once the diff has scrolled to it.
+ */
 export function useFocusWhenAsked<Element extends HTMLElement>(id: string) {
   const element = useRef<Element>(null);
   const asked = useStore((state) => state.focusNext === id);
@@ -18,7 +21,7 @@ export function useFocusWhenAsked<Element extends HTMLElement>(id: string) {
       if (document.activeElement !== target) frame = requestAnimationFrame(focus);
       else set({ focusNext: null });
     };
-    // The viewer may be drawing us right now, and ends that by taking the focus for itself.
+    // Focus later: the viewer may be rendering this card now, and takes the focus when it finishes.
     queueMicrotask(focus);
     return () => cancelAnimationFrame(frame);
   }, [asked, id]);

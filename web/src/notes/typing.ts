@@ -1,4 +1,4 @@
-// While a text box is open, what is typed belongs to it, wherever the focus has gone.
+// Sends typing to the open text box, even when that box does not have the focus.
 
 import { startComment } from "../state/comments";
 import { focusEditor, openBox, typeUnseen } from "../state/editing";
@@ -12,7 +12,7 @@ const EDITING_KEYS: Record<string, Parameters<typeof typeUnseen>[0]> = {
   Delete: { erase: "after" },
 };
 
-/** The search panel's input lies in a shadow root, which is all that the document sees of it. */
+/** Whether the element takes text. It looks inside shadow roots, where the search input is. */
 export function isTextInput(element: Element | null): boolean {
   const inner = element?.shadowRoot?.activeElement;
   return inner ? isTextInput(inner) : !!element?.matches(TEXT_INPUTS);
@@ -29,7 +29,7 @@ function type(typed: Parameters<typeof typeUnseen>[0]) {
 /** Gives a key that was pressed outside the open box to the box. */
 export function keyToEditor(event: KeyboardEvent, isOnControl: boolean) {
   const typed = [...event.key].length === 1 ? event.key : EDITING_KEYS[event.key];
-  // Someone who has tabbed to a button presses it with these.
+  // Space and Enter press a focused button, so leave them alone.
   if (isOnControl && (typed === " " || typed === "\n")) return;
   if (typed === undefined && !["Dead", "Process"].includes(event.key)) return;
   // The browser types into whatever has the focus once this event is over.
@@ -45,7 +45,7 @@ export function pasteToEditor(event: ClipboardEvent) {
   type(text);
 }
 
-/** A click on a button, such as Refresh, does not take the keys from the open box. */
+/** Returns the focus to the open text box after a click on a button, such as Refresh. */
 export function refocusEditor({ detail: clicks, target }: MouseEvent) {
   const control = target instanceof Element ? target.closest("button, summary, label") : null;
   if (clicks === 0 || !control || !openBox() || get().dialog) return;

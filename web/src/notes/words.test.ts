@@ -1,3 +1,5 @@
+// Tests of the word-by-word comparison of a suggestion.
+
 import { expect, test } from "vitest";
 import { compareWords, type Piece } from "./words";
 

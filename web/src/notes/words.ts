@@ -7,7 +7,7 @@ export interface Piece {
   changed: boolean;
 }
 
-/** Past this many differing words the code is rewritten, and marking them would say nothing. */
+/** With more differing words than this, the code counts as rewritten and no word is marked. */
 const MAX_EDITS = 60;
 
 function inLines(pieces: Piece[]): Piece[][] {
@@ -18,14 +18,14 @@ function inLines(pieces: Piece[]): Piece[][] {
       if (part) lines.at(-1)?.push({ text: part, changed });
     }
   }
-  // A line that is new as a whole has its colour already.
+  // Mark no words in a line that is entirely new, because the whole line is already coloured.
   const isNew = (line: Piece[]) => line.every(({ text, changed }) => changed || !text.trim());
   return lines.map((line) =>
     isNew(line) ? line.map(({ text }) => ({ text, changed: false })) : line,
   );
 }
 
-/** The lines of each side, in pieces. */
+/** Compares two texts, and returns each one's lines, split into changed and unchanged pieces. */
 export function compareWords(before: string, after: string) {
   const [old, now] = [before.replaceAll("\r\n", "\n"), after.replaceAll("\r\n", "\n")];
   const parts = diffWordsWithSpace(old, now, { maxEditLength: MAX_EDITS });

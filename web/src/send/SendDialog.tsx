@@ -17,13 +17,15 @@ import { Alert, Dialog, Listing, Literals } from "../ui/parts";
 const inStanding = ({ results, draft }: State, standing: string) =>
   results.findings.filter((finding) => standingOf(finding, draft.decisions) === standing).length;
 
-/** How many findings and comments would be sent, the undecided among them. */
+/** How many findings and comments would be sent, including undecided findings. */
 export const countToSend = (state: State) =>
   inStanding(state, "open") +
   inStanding(state, "kept") +
   Object.values(state.draft.comments).filter((comment) => !isBlank(comment)).length;
 
-/** With the `digest` of a preview, nothing is sent unless that preview is still true. */
+/**
+ * Ends the review. With a preview's `digest`, nothing is sent unless that preview is still current.
+ */
 export const finish = (ending: Ending, undecided: boolean, digest?: string) =>
   once("finish", async () => {
     await flush();
@@ -36,7 +38,7 @@ function useCurrentDiff() {
   const stale = useStore((state) => state.stale);
   const [wasRefreshed, setWasRefreshed] = useState(false);
   useEffect(() => {
-    // The answer comes as an event. A server that has stopped has its own notice.
+    // The result arrives as an event. Ignore a failure: a stopped server has its own notice.
     api.check().catch(() => {});
   }, []);
   useEffect(() => {

@@ -95,7 +95,7 @@ function Broken({ problem }: { problem: Problem }) {
   );
 }
 
-/** A fault in drawing would otherwise leave a blank page. */
+/** An error boundary. Without it, an error in rendering would leave a blank page. */
 class Guard extends Component<{ children: ReactNode }, { problem?: Problem }> {
   state: { problem?: Problem } = {};
 

@@ -1,4 +1,4 @@
-// What the user must know: in a band above the diff, or briefly at the foot of the page.
+// Messages to the user: notices above the diff, and toasts at the bottom of the page.
 
 import { RefreshCw, X } from "lucide-react";
 import { useEffect, useState } from "react";
@@ -18,7 +18,10 @@ const STOPPED = {
   hint: "what was saved is on disk; run `junior ui` again to go on",
 };
 
-/** The engine's note on left-out work is as old as the diff. `LeftOutWork` stays current. */
+/**
+ * Matches the engine's note about left-out work. That note is hidden because it is not updated
+ * after the diff loads. `LeftOutWork` shows the current state instead.
+ */
 const LEFT_OUT_WORK = /is left out; `--source /;
 
 /** Copies all that the user has typed, without the server's help. */

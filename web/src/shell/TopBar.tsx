@@ -16,7 +16,7 @@ import { complain, get, set, useStore } from "../state/store";
 import { SOURCES, sentence, visible } from "../ui/format";
 import { IconButton } from "../ui/parts";
 
-/** Going back to what the system uses also goes back to following it. */
+/** Switches between light and dark. Switching to the system's theme follows the system again. */
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const other = system === "dark" ? "light" : "dark";
@@ -30,7 +30,7 @@ export function TopBar({ change }: { change: Change }) {
   const showsBase = base !== "" && (!source || SOURCES[source].hasBase);
   const kind = pull_request ? "Pull request" : source ? SOURCES[source].name : "Stored run";
   const openSend = () => set({ dialog: "send" });
-  // Approving throws feedback away, so where there is any, the user sees it first.
+  // Approving discards feedback, so if there is any, or a job is running, show the dialog first.
   const approve = () => (count || busy ? openSend() : finish("approve", false).catch(complain));
 
   return (

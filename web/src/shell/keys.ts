@@ -1,4 +1,4 @@
-// The keys: one table for what they do and for the list that `?` shows.
+// The keyboard shortcuts. One table defines their actions and the list that `?` shows.
 
 import type { Finding } from "../api/types";
 import { dismissWithReason } from "../assist/Dismissal";
@@ -109,7 +109,7 @@ const ACTIONS = new Map(
   Object.values(KEYS).flatMap((bindings) => bindings.flatMap(([, keys]) => Object.entries(keys))),
 );
 
-/** These go on while their key is held. Any other acts once for each press. */
+/** The keys that repeat while held. Any other key acts once for each press. */
 const REPEATING = new Set(KEYS.Move?.flatMap(([, keys]) => Object.keys(keys)));
 
 export function onKey(event: KeyboardEvent) {
@@ -138,7 +138,8 @@ export function onKey(event: KeyboardEvent) {
     return isCommand || keyToEditor(event, target.matches("button, summary, input, a, .tree"));
   }
   if (isCommand && event.key === "z" && !event.repeat) return undo();
-  // Alt and AltGr type `[` and `]` on many keyboards, but make commands of letters and arrows.
+  // Alt and AltGr type `[` and `]` on many keyboards, so ignore Alt only with letters and named
+  // keys.
   if (isCommand || (event.altKey && /^\w/.test(event.key))) return;
   if (event.key.startsWith("Arrow") && target.closest(".side, .files, .top")) return;
   const action = ACTIONS.get(event.key);

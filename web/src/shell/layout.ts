@@ -3,7 +3,9 @@
 import { useSyncExternalStore } from "react";
 import { get, ROOM_FOR, set, useStore } from "../state/store";
 
-/** The diff is split by default from this width of window, and never below the second. */
+/**
+ * Window widths in pixels: the diff is split by default from `byDefault`, and never below `least`.
+ */
 const SPLIT = { byDefault: 1680, least: 700 };
 
 export function currentLayout() {

@@ -49,7 +49,10 @@ export function goToComment(id: string) {
   set({ focusNext: id });
 }
 
-/** How many of the findings come before the cursor's line, or else before the top of the view. */
+/**
+ * How many of the findings come before the cursor's line, or before the top of the view if there is
+ * no cursor.
+ */
 function countBeforeReader(findings: Finding[]) {
   const { selection, currentFile } = get();
   const order = new Map([...entries(get()).keys()].map((path, index) => [path, index]));

@@ -16,7 +16,7 @@ const askedTexts = new Set<string>();
 export const isLoaded = (file: ChangedFile, patches: ReadonlyMap<string, string>) =>
   file.load !== "eager" || file.bytes === 0 || patches.has(file.digest);
 
-/** The files that are missing, as indices, in groups. */
+/** Groups the indices of the files that are not loaded yet into batches. */
 function batches(files: ChangedFile[], patches: ReadonlyMap<string, string>) {
   const groups: number[][] = [];
   let bytes = 0;
@@ -44,7 +44,7 @@ async function fetchPatches(change: Change, indices: number[], into: Map<string,
 const afterPaint = () =>
   new Promise((resolve) => {
     requestAnimationFrame(() => setTimeout(resolve));
-    // A hidden tab paints nothing.
+    // A hidden tab gets no animation frames, so also use a timeout.
     setTimeout(resolve, 200);
   });
 
@@ -55,7 +55,7 @@ export async function showChange(change: Change) {
   newest = change.id;
   const digests = new Set(change.files.map((file) => file.digest));
   const patches = new Map([...get().patches].filter(([digest]) => digests.has(digest)));
-  // Where most of it is on the screen already, it is swapped whole, so the reader keeps their place.
+  // If some files are already loaded, replace the diff all at once, so the user keeps their place.
   const gradually = patches.size === 0;
   let isShown = false;
   const publish = () => {
@@ -66,7 +66,7 @@ export async function showChange(change: Change) {
     const currentFile = fileToStayOn(before, was, change);
     set({ change, patches: new Map(patches), texts: new Map(), selection: null, currentFile });
     if (!before) return;
-    // Another branch or pull request has its own draft, which these steps know nothing of.
+    // Another branch or pull request has its own draft, to which these undo steps do not apply.
     if (draftName(before) !== draftName(change)) set({ undoSteps: [], toast: null });
     const hasMoved = currentFile !== was || before.source !== change.source;
     if (hasMoved && currentFile !== null && !get().editing) scrollToFile(currentFile, "always");
@@ -88,7 +88,10 @@ export async function showChange(change: Change) {
 
 const draftName = (change: Change) => change.pull_request?.url ?? change.branch;
 
-/** The file that the reader was in, under its new name; failing that, the next one that is left. */
+/**
+ * The file to show after the diff changes: the current file, under its new name if it was renamed,
+ * or else the next file that is still in the diff.
+ */
 function fileToStayOn(before: Change | null, path: string | null, change: Change) {
   const names = new Map<string, string>();
   for (const file of change.files) names.set(file.old_path ?? file.path, file.path);
@@ -120,7 +123,10 @@ export async function loadText(path: string) {
   if (get().change === change) set((state) => ({ texts: new Map(state.texts).set(path, text) }));
 }
 
-/** Edits are saved first, since the new diff may be of a branch with another draft. */
+/**
+ * Reloads the diff. Edits are saved first, because the new diff may be of a branch with another
+ * draft.
+ */
 export const refresh = () =>
   once("refresh", () => flush().then(api.refresh).then(showChange)).catch(complain);
 

@@ -10,7 +10,7 @@ import { sayUndoable, undoable, withTypedSince } from "./undo";
 const randomWord = () => crypto.randomUUID().slice(0, 8);
 export const THIS_TAB = randomWord();
 
-/** Ids sort by age. */
+/** A new id for a comment or question. Ids sort by creation time. */
 export const newNoteId = () => `${Date.now().toString(36)}-${randomWord()}`;
 
 export function commentBox(id: string, field: "body" | "suggestion"): TextBox {
@@ -57,7 +57,7 @@ function changeComment(id: string, change: Partial<Comment>) {
   edit({ comments: { [id]: { ...comment, ...change, version, tab: THIS_TAB } } });
 }
 
-/** Starts a suggestion from the commented code, or goes back into the one that is there. */
+/** Opens the comment's suggestion. A new suggestion starts as a copy of the commented code. */
 export function suggestCode(id: string) {
   const comment = get().draft.comments[id];
   if (comment?.suggestion === null) changeComment(id, { suggestion: comment.code ?? "" });
@@ -70,7 +70,7 @@ export function removeSuggestion(id: string) {
   changeComment(id, { suggestion: null });
   openEditor(commentBox(id, "body"));
   undoable("Remove the suggestion", () => {
-    // With no text either, the comment went when its editor was closed.
+    // If the comment had no text either, it was deleted when its editor closed.
     const now = get().draft.comments[id];
     if (now) changeComment(id, { suggestion: withTypedSince(comment.suggestion, now.suggestion) });
     else edit({ comments: { [id]: comment } });

@@ -32,7 +32,10 @@ export async function connect() {
   nextCheck = setTimeout(checkTree, 2000);
 }
 
-/** A browser allows six connections to one server, so a hidden tab gives its own up. */
+/**
+ * Opens the event stream, or closes it while the tab is hidden. A browser allows only six
+ * connections to one server.
+ */
 function listen() {
   events?.close();
   if (document.hidden || get().ended) return;
@@ -43,7 +46,10 @@ function listen() {
   events.addEventListener("error", () => set({ connected: false, runs: get().runs.map(stop) }));
 }
 
-/** Jobs end with the server. If it answers again, it says how they really stand. */
+/**
+ * Shows a running job as cancelled when the connection is lost, because jobs end with the server.
+ * If the server answers again, its status replaces this one.
+ */
 function stop(run: Run): Run {
   const error = { message: "the server stopped while this job ran", hint: null };
   return run.status === "running" ? { ...run, status: "cancelled", error } : run;
@@ -87,7 +93,10 @@ function announce(before: Run[], now: Run[]) {
   }
 }
 
-/** The server says when to ask again: less often where looking is slow. */
+/**
+ * Asks the server to check for changed files, repeatedly. The server sets the interval, which is
+ * longer if checking is slow.
+ */
 async function checkTree() {
   clearTimeout(nextCheck);
   if (get().ended) return;

@@ -1,3 +1,5 @@
+// Tests of how edits to the draft are saved and retried.
+
 import { beforeEach, expect, test, vi } from "vitest";
 import type { DraftPatch, SavedDraft } from "../api/types";
 

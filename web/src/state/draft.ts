@@ -1,4 +1,4 @@
-// Saves each edit at once, and shows it while it is on its way.
+// Saves each edit to the draft at once, and shows it before the server has confirmed it.
 
 import { api, problemOf } from "../api/client";
 import type { Draft, DraftPatch, SavedDraft } from "../api/types";
@@ -31,7 +31,10 @@ function join(earlier: DraftPatch, later: Partial<DraftPatch>): DraftPatch {
   };
 }
 
-/** Keeps `shown` where nothing differs, so that typing redraws only the comments. */
+/**
+ * Applies `patch` to `stored`. Returns `shown` itself if the result is equal to it, so that typing
+ * redraws only the comments.
+ */
 function patched<T>(
   shown: Record<string, T>,
   stored: Record<string, T>,
@@ -61,7 +64,7 @@ export function receiveDraft(draft: SavedDraft) {
   show();
 }
 
-/** Fetches the draft, unless a save of our own brings this revision anyway. */
+/** Fetches the draft, unless this tab's own save already returned this revision. */
 export async function catchUp(revision: number) {
   await sending;
   if (revision > (saved?.revision ?? -1)) receiveDraft(await api.draft());

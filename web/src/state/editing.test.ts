@@ -1,3 +1,5 @@
+// Tests of text boxes and undo.
+
 import { beforeEach, expect, test, vi } from "vitest";
 import type { Finding } from "../api/types";
 
@@ -33,7 +35,7 @@ async function load(...findings: Finding[]) {
 
 beforeEach(() => {
   vi.resetModules();
-  // A server that never answers leaves every edit on the page.
+  // The server never answers, so every edit stays in the page's state.
   vi.stubGlobal("fetch", () => new Promise(() => {}));
   vi.stubGlobal("requestAnimationFrame", () => 0);
 });

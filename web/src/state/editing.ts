@@ -1,5 +1,5 @@
 // The one text box that is open. Its card may be redrawn, moved or scrolled out of the document at
-// any moment, so its text and its caret are kept outside the card, and keys reach it regardless.
+// any time. So its text and caret are stored outside the card, and typing reaches it in any case.
 
 import type { Place } from "../api/types";
 import { scrollToPlace } from "../diff/viewer";
@@ -30,7 +30,7 @@ export const openBox = () => open;
 
 export const isOpen = (box: TextBox) => open?.note === box.note && open.label === box.label;
 
-/** Makes this the box that gets the keys. */
+/** Makes this the box that receives typing. */
 export function enter(box: TextBox) {
   if (open?.note !== box.note) finishEditing();
   if (!isOpen(box)) [caret, element] = [null, null];
@@ -38,7 +38,7 @@ export function enter(box: TextBox) {
   set({ editing: box.note, editingLabel: box.label });
 }
 
-/** Opens the box, and brings it into view with the focus. */
+/** Opens the box, scrolls it into view and focuses it. */
 export function openEditor(box: TextBox) {
   enter(box);
   reveal();
@@ -64,7 +64,7 @@ function reveal() {
   focusEditor();
 }
 
-/** Says which element draws the open box, or that this one no longer does. */
+/** Registers the element that shows the open box, or unregisters it if `isDrawn` is false. */
 export function drawnBy(textarea: HTMLTextAreaElement, isDrawn: boolean) {
   if (isDrawn) element = textarea;
   else if (element === textarea) element = null;
@@ -85,7 +85,7 @@ export function focusEditor() {
   return true;
 }
 
-/** Types into the open box while it is not drawn, and brings it back. */
+/** Types into the open box while it is not drawn, and scrolls it back into view. */
 export function typeUnseen(typed: string | { erase: "before" | "after" }) {
   if (!open) return;
   const text = open.read();

@@ -12,7 +12,7 @@ import { sayUndoable, undoable, withTypedSince } from "./undo";
 
 const LABELS = { message: "Finding", suggestion: "Advice", replacement: "Replacement" };
 
-/** Saves these fields under each of the finding's keys, and gives the way back. */
+/** Saves these fields under each of the finding's keys, and returns a function that undoes that. */
 export function decide(finding: Finding, change: Partial<Decision>) {
   const write = (fieldsOf: (key: string) => Partial<Decision>) => {
     const { decisions } = get().draft;
@@ -25,7 +25,8 @@ export function decide(finding: Finding, change: Partial<Decision>) {
     edit({ decisions: Object.fromEntries(finding.keys.map((key) => [key, entry(key)])) });
   };
   const before = get().draft.decisions;
-  // A replacement fits the lines of the leading wording only.
+  // Save a replacement only under the first key, because other runs' findings may cover other
+  // lines.
   write((key) =>
     key === keyOf(finding) || change.replacement === undefined
       ? change
@@ -60,7 +61,9 @@ export function toggleStanding(finding: Finding, state: "kept" | "dismissed") {
   );
 }
 
-/** `key` is the one that the finding had when its editor was opened. */
+/**
+ * The text box for one field of a finding. `key` is the finding's key when its editor was opened.
+ */
 export function findingBox(key: string, field: keyof Wording): TextBox {
   const finding = () => findingNamed(get(), key);
   return {
@@ -92,7 +95,7 @@ export function restoreWording(finding: Finding) {
   sayUndoable("The original is restored");
 }
 
-/** Applies the fix that `key` names, or takes the applied one out. */
+/** Applies the fix that `key` names, or undoes the applied fix. */
 export function toggleFix(finding: Finding, key = keyOf(finding)) {
   const undoing = finding.fix === "applied";
   const [act, reverse] = undoing ? [api.undoFix, api.applyFix] : [api.applyFix, api.undoFix];

@@ -20,7 +20,10 @@ export const FILE_TOP = "new:0";
 
 export const keyOf = (finding: Finding) => finding.keys[0];
 
-/** A finding's first key changes when another run's wording takes the lead, so any key names it. */
+/**
+ * Whether `key` is any of the finding's keys. The first key is not enough, because it changes when
+ * another run's wording is shown instead.
+ */
 export const isNamed = (finding: Finding, key: string | null) =>
   key !== null && finding.keys.includes(key);
 
@@ -30,7 +33,10 @@ export const findingNamed = (state: State, key: string | null) =>
 export const currentTour = ({ results, tourRun }: State) =>
   results.tours[tourRun ?? ""] ?? results.tour;
 
-/** What was decided under any of a finding's keys. The first key that has a field gives it. */
+/**
+ * Combines the decisions stored under all of a finding's keys. The state, message, suggestion and
+ * reason each come from the first key that has one. The other fields come from the first key.
+ */
 export function decisionOn(finding: Finding, decisions: Draft["decisions"]): Decision {
   const first = <Field extends keyof Decision>(field: Field) =>
     finding.keys.map((key) => decisions[key]?.[field]).find((value) => value != null);
@@ -61,7 +67,7 @@ export function standingOf(finding: Finding, decisions: Draft["decisions"]): Sta
   return decisionOn(finding, decisions).state ?? undecided;
 }
 
-/** Its run was not sure enough of it, and the user has not decided on it. */
+/** Whether the finding was held back for low confidence, and the user has not decided on it. */
 export const isHeldBack = (finding: Finding, decisions: Draft["decisions"]) =>
   finding.held_back && decisionOn(finding, decisions).state === null;
 
@@ -104,7 +110,7 @@ const placedComments = lastAnswer((comments: Draft["comments"], editing: string 
   const drawn = Object.entries(comments).filter(([id, it]) => id === editing || !isBlank(it));
   const now = drawn.map(([id, { place }]): [string, Place] => [id, place]);
   now.sort(([one], [other]) => (one < other ? -1 : 1));
-  // The same list while only their text changes, so that typing does not lay the diff out again.
+  // Return the same array if only the text changed, so that typing does not lay the diff out again.
   if (JSON.stringify(now) !== JSON.stringify(placed)) placed = now;
   return placed;
 });
@@ -140,7 +146,7 @@ const threaded = lastAnswer(
   },
 );
 
-/** By path, then by slot. */
+/** The notes to draw, by path and then by slot. A slot is a side and a line, such as `new:12`. */
 export const threads = (state: State) =>
   threaded(
     shownFindings(state),

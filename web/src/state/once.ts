@@ -1,4 +1,4 @@
-// Makes an action happen once, however often it is asked for in a hurry.
+// Guards against repeated actions, such as those of a double click.
 
 const underWay = new Set<string>();
 
@@ -16,8 +16,8 @@ export async function once(name: string, work: () => Promise<unknown>) {
 const CONTROLS = "button, summary, input[type=checkbox], label:has([type=checkbox])";
 
 /**
- * The second click of a double click would repeat the first, or land on whichever control has
- * moved under the pointer. A control that is meant for quick clicks has `data-repeats`.
+ * Ignores the second click of a double click. It would repeat the first, or hit another control
+ * that has moved under the pointer. A control with `data-repeats` accepts quick clicks.
  */
 export function dropSecondClick(event: MouseEvent) {
   const control = event.target instanceof Element ? event.target.closest(CONTROLS) : null;

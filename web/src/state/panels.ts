@@ -2,7 +2,7 @@
 
 import { get, ROOM_FOR, type State, set, type Tab } from "./store";
 
-/** A panel that covers the diff gets out of the way of what the user asked to see. */
+/** Closes any panel that covers the diff. */
 export function uncoverDiff() {
   const { files, side } = get().panels;
   if (!files && !side) return;

@@ -1,4 +1,4 @@
-// All that the page knows: what the server said, and where the user is.
+// The page's state: the data from the server, and the user's position and choices.
 
 import type { SelectedLineRange } from "@pierre/diffs";
 import { create } from "zustand";
@@ -23,9 +23,9 @@ export interface Selection {
   side: Side;
   start: number;
   end: number;
-  /** Picked with the pointer, for a comment that is not yet begun. */
+  /** Whether the user selected these lines with the pointer and has not yet started a comment. */
   picked?: boolean;
-  /** Of a drag across both sides: the drag as it is drawn, and the deleted lines in it. */
+  /** For a drag across both sides: the range as it is drawn, and the deleted lines in it. */
   block?: { range: SelectedLineRange; removed: string };
 }
 
@@ -35,7 +35,7 @@ export interface Filter {
   agent: string;
   dismissed: boolean;
   heldBack: boolean;
-  /** Only the findings that a second review has marked so. */
+  /** If set, only the findings with this status since the previous review are shown. */
   round: Round | null;
 }
 
@@ -82,7 +82,7 @@ export interface State {
   openRuns: ReadonlySet<string>;
   /** The threads of the pull request that the user folded or unfolded. */
   openThreads: ReadonlyMap<string, boolean>;
-  /** The profile that was chosen over that of the settings. */
+  /** The profile that the user chose instead of the one in the settings. */
   profile: string | null;
   selection: Selection | null;
   activeFinding: string | null;
@@ -91,13 +91,17 @@ export interface State {
   /** The note whose text box is open, and the label of that box. */
   editing: string | null;
   editingLabel: string | null;
-  /** The run whose tour was chosen over the newest. */
+  /** The run whose tour the user chose instead of the newest tour. */
   tourRun: string | null;
-  /** -1 is the overview, and one past the last stop is the checklist. */
+  /**
+   * The index of the tour's stop. -1 is the overview, and one past the last stop is the checklist.
+   */
   stop: number;
 }
 
-/** Below these widths a panel covers the diff, rather than stand beside it. */
+/**
+ * The window widths in pixels below which each panel covers the diff instead of sitting beside it.
+ */
 export const ROOM_FOR = { files: 1180, side: 900 };
 
 export const useStore = create<State>(() => ({
@@ -163,7 +167,7 @@ export function complain(error: unknown) {
   set({ toast: { ...problemOf(error), tone: "error" } });
 }
 
-/** Remembers the last answer, so that a selector gives the same object until its inputs change. */
+/** Memoizes the last result, so that a selector returns the same object until its inputs change. */
 export function lastAnswer<Inputs extends unknown[], Answer>(work: (...inputs: Inputs) => Answer) {
   let last: { inputs: Inputs; answer: Answer } | undefined;
   return (...inputs: Inputs) => {

@@ -1,15 +1,15 @@
-// The steps that the user can take back, the latest first.
+// The undo stack.
 
 import { once } from "./once";
 import { complain, get, say, set } from "./store";
 
 const MAX_STEPS = 100;
 
-/** Records the way back from what was just done. `name` is like "Delete the comment". */
+/** Adds an undo step for what was just done. `name` describes it, such as "Delete the comment". */
 export function undoable(name: string, takeBack: () => unknown) {
   set(({ undoSteps, toast }) => ({
     undoSteps: [...undoSteps, { name, takeBack }].slice(-MAX_STEPS),
-    // Its button would now undo something else than it says.
+    // Close a toast with an Undo button, which would now undo a different step.
     toast: toast?.offersUndo ? null : toast,
   }));
 }
@@ -19,7 +19,7 @@ export function withTypedSince(old: string | null | undefined, typed: string | n
   return old && typed && old !== typed ? `${old}\n${typed}` : typed || old;
 }
 
-/** Says what the latest step did, with a button to take it back. */
+/** Shows a toast about the latest step, with an Undo button. */
 export function sayUndoable(message: string) {
   set({ toast: { message, hint: null, tone: "plain", offersUndo: true } });
 }

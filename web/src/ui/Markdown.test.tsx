@@ -1,3 +1,5 @@
+// Tests that Markdown is rendered safely.
+
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import { Markdown } from "./Markdown";

@@ -1,4 +1,4 @@
-// A model's or a person's Markdown. HTML stays text, and nothing is loaded.
+// Renders Markdown from a model or a person. HTML is shown as text, and no image is loaded.
 
 import { memo } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
@@ -12,7 +12,7 @@ const heading: Components["h1"] = ({ children }) => <p className="heading">{chil
 const COMPONENTS: Components = {
   img: ({ alt }) => <>[image{alt && `: ${alt}`}]</>,
   input: ({ checked }) => <>{checked ? "☑" : "☐"}</>,
-  // A relative link would be one to this server, with its token.
+  // Allow only absolute web links. A relative link would go to this server, with its token.
   a: ({ href, children }) =>
     href && /^https?:\/\//i.test(href) ? (
       <a href={href} title={href} target="_blank" rel="noopener noreferrer">

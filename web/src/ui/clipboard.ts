@@ -3,7 +3,7 @@
 import { complain, say } from "../state/store";
 
 export async function copy(text: string | Promise<string>) {
-  // Safari lets only the click itself write, so the clipboard is handed the promise.
+  // Safari allows a write only during the click, so give the clipboard the promise at once.
   const blob = Promise.resolve(text).then((text) => new Blob([text], { type: "text/plain" }));
   try {
     await Promise.all([

@@ -45,7 +45,7 @@ export function lines({ line, end_line }: Place) {
   return end_line === null || end_line === line ? `${line}` : `${line}–${end_line}`;
 }
 
-/** "Lines 3–5", for a note that is drawn in its file. */
+/** Describes a place within its file, such as "Lines 3–5". */
 export function extent(place: Place) {
   if (place.path === null) return "Whole change";
   if (place.line === null) return "Whole file";

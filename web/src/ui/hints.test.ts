@@ -1,3 +1,5 @@
+// Tests of how hints are reworded for the page.
+
 import { expect, test } from "vitest";
 import { inPageTerms } from "./hints";
 

@@ -1,4 +1,4 @@
-// The engine's hints are written for the command line. This says where the page has the same choice.
+// Rewords the engine's hints, which name command-line flags, to name the page's controls instead.
 
 import type { Source } from "../api/types";
 import { SOURCES } from "./format";

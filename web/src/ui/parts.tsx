@@ -31,7 +31,7 @@ export function Counts({ added, removed }: { added: number; removed: number }) {
   );
 }
 
-/** Where room is short, the folders give way before the name. */
+/** A file's path. If space is short, the folders are truncated before the file's name. */
 export function Path({ path }: { path: string }) {
   const cut = path.lastIndexOf("/") + 1;
   return (
@@ -92,7 +92,7 @@ export function Empty(props: { icon: LucideIcon; title: string; children: ReactN
   );
 }
 
-/** Text that scrolls, and so must be reachable from the keyboard. */
+/** A scrolling box of text. It can take the focus, so that the keyboard can scroll it. */
 export function Listing({ label, text }: { label: string; text: string }) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
