@@ -36,7 +36,8 @@ fn main() -> ExitCode {
         ("the index", &Revision::Index, false),
         ("the working tree", &Revision::WorkingTree, false),
     ] {
-        // In turns, so that a busy moment falls on both. The first round only warms the caches.
+        // Alternate between git and junior, so that other load on the machine affects both. The
+        // first round only warms the caches.
         let round = || (bench.check_out(), bench.copy(revision, is_guarded));
         round();
         let (git, junior) = (0..ROUNDS).map(|_| round()).unzip();
@@ -52,7 +53,8 @@ fn main() -> ExitCode {
 }
 
 impl Bench {
-    /// Packed, as a clone is, with a branch that changes a few files.
+    /// Creates a repository with a commit that changes a few files. Its objects are packed, as in a
+    /// fresh clone.
     fn new() -> Self {
         let repo = Repo::new();
         repo.git(&["config", "gc.auto", "0"]);
@@ -85,7 +87,7 @@ impl Bench {
         taken
     }
 
-    /// From new snapshots, so that listing the files is timed too.
+    /// Times one copy. It uses new snapshots, so that listing the files is timed too.
     fn copy(&self, revision: &Revision, is_guarded: bool) -> Duration {
         let files: Vec<_> = (0..self.change.files.len()).collect();
         let start = Instant::now();
@@ -105,7 +107,7 @@ fn path_of(number: usize) -> String {
     format!("src/package{}/module{}/file{number}.py", number / 500, number / 20)
 }
 
-/// From one line to 200, 4 KB on average.
+/// Generates a source file of 1 to 200 lines, 4 KB on average.
 fn source(number: usize) -> String {
     (0..=number % 200).fold(String::new(), |mut text, line| {
         let _ = writeln!(text, "value_{line} = compute({number}, {})  # a step", number * line);

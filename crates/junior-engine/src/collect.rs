@@ -20,7 +20,7 @@ use crate::{Files, Host, Job, Progress, Setup, Target, Task, saved_context};
 pub struct Origin {
     /// What is being reviewed, in words.
     pub description: String,
-    /// The source that `auto` came to; `None` for a run with no revision.
+    /// The source that was used, with `auto` resolved. `None` if the input did not come from git.
     pub source: Option<Source>,
     pub base: Option<String>,
     pub head: Option<String>,
@@ -36,14 +36,15 @@ pub struct Gathered {
     pub origin: Origin,
     /// A line that tells the user what is being reviewed.
     pub(crate) announcement: String,
-    /// The files to review, where gathering had to choose them.
+    /// The files to review, if they were chosen during gathering, as in a scan or an incremental
+    /// review.
     pub(crate) selection: Option<compose::Selection>,
     pub(crate) reports: Vec<ReportFile>,
     pub(crate) redactor: Redactor,
     pub(crate) started: Instant,
 }
 
-/// What one kind of [`Target`] gives.
+/// The data that is collected for a [`Target`], before it becomes a [`Gathered`].
 struct Material {
     subject: Subject,
     files: Files,
@@ -181,7 +182,8 @@ fn given(subject: Subject, files: Files, description: String) -> Material {
     Material { subject, files, origin, selection: None }
 }
 
-/// Outside a repository nothing says which files are private, so the model gets none.
+/// The project's files that the model may read. Outside a repository there are none, because junior
+/// cannot tell which files are private.
 fn project_files(setup: &Setup) -> Snapshot {
     setup
         .checkout()

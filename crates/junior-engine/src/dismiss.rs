@@ -16,7 +16,7 @@ use crate::{Host, Launch, Output};
 
 /// How many of the newest records are searched for an id.
 const MAX_SEARCHED_RECORDS: usize = 50;
-/// An id can be shortened to this many characters.
+/// The minimum length of an abbreviated finding id.
 const MIN_ID_CHARS: usize = 4;
 
 /// What [`dismiss`] did.
@@ -88,8 +88,9 @@ fn find_finding(project: &Path, id: &str, host: Host<'_>) -> Result<(Record, Fin
     ))
 }
 
-/// An id stands for a line's text, so an entry for a line that has changed would hide nothing. A
-/// pull request or a piped diff need not be what is checked out, and is not checked.
+/// Fails if the finding's line has changed in the working tree. An id is derived from the line's
+/// text, so the dismissal would then hide nothing. Findings from a pull request or a piped diff are
+/// not checked, because that code need not be checked out.
 fn ensure_current(record: &Record, finding: &Finding, checkout: &Repository) -> Result<()> {
     let is_of_checkout = record.reviewed.is_some() && record.pull_request.is_none();
     let is_on_a_line = finding.side == Side::New && finding.line_number.is_some();

@@ -1,4 +1,4 @@
-//! What `junior ask` and `junior describe` share: their job's settings, and showing their result.
+//! Code that `junior ask` and `junior describe` share: building the job and rendering its result.
 
 use junior_base::{Failure, Result};
 use junior_review::explain::Explanation;
@@ -9,7 +9,8 @@ use crate::records::{Record, damaged};
 use crate::{Host, Job, JobOptions, Launch, Runbook, Task, instructions, is_flagged, pretty};
 
 impl Job {
-    /// The task takes the place of whichever runbook the settings name, and is never published.
+    /// Builds a job for `ask` or `describe`. The task replaces the configured runbook, and its
+    /// result is never published.
     pub(crate) fn explaining(launch: Launch, task: Task, host: Host<'_>) -> Result<Self> {
         let settings = instructions::early(&launch)?;
         if settings.output.publish && is_flagged(&settings, "output.publish") {
@@ -26,7 +27,7 @@ pub(crate) fn not_published() -> Failure {
         .hint("`--format markdown` prints it for you to post")
 }
 
-/// Refuses a format that only findings have.
+/// Fails unless the format is JSON, Markdown or text. The other formats exist only for findings.
 pub fn ensure_explanation_format(format: Format) -> Result<()> {
     if matches!(format, Format::Json | Format::Markdown | Format::Text) {
         return Ok(());
@@ -36,7 +37,8 @@ pub fn ensure_explanation_format(format: Format) -> Result<()> {
 }
 
 impl Record {
-    /// The result of a record for which [`Record::is_explanation`] holds.
+    /// Renders the result of `junior ask` or `junior describe`. Call it only if
+    /// [`Record::is_explanation`] is set.
     pub fn render_explanation(&self, format: Format, screen: Screen) -> Result<String> {
         ensure_explanation_format(format)?;
         let explanation: Explanation = serde_json::from_value(self.output.clone())

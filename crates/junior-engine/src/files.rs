@@ -14,7 +14,7 @@ pub struct Files {
 }
 
 impl Files {
-    /// For a run with no revision, where nothing is known of the time before.
+    /// Builds a pair whose `before` side is empty, for a run that has no base revision.
     pub fn only(after: Snapshot) -> Self {
         Self { before: Snapshot::empty(), after }
     }

@@ -1,4 +1,5 @@
-//! How the engine speaks to whoever started it: a terminal, the review page or an MCP client.
+//! The interface between the engine and its front end: a terminal, the review page or an MCP
+//! client.
 
 use junior_base::{Cancel, Result};
 use junior_harness::Activity;
@@ -6,18 +7,18 @@ use junior_settings::Settings;
 
 use crate::Progress;
 
-/// Whoever started a run, such as the terminal. It hears of the run's progress and answers its
+/// The program that started a run, such as the terminal. It receives progress events and answers
 /// questions.
 pub trait Frontend: Sync {
-    /// News in words, to be shown.
+    /// Receives a message to show to the user.
     fn event(&self, event: Event);
 
-    /// News as data. Unless a front end takes it here, it arrives as an [`Event`].
+    /// Receives progress as structured data. By default, converts it to an [`Event`].
     fn progress(&self, progress: Progress<'_>) {
         self.event(progress.to_event());
     }
 
-    /// The user's yes or no; `None` where nobody can be asked.
+    /// Asks the user a yes-or-no question. Returns `None` if there is nobody to ask.
     fn confirm(&self, _question: &Question) -> Option<bool> {
         None
     }
@@ -27,7 +28,7 @@ pub trait Frontend: Sync {
         Ok(None)
     }
 
-    /// The settings are known, or have changed.
+    /// Called when the settings have been loaded, and again when they change.
     fn configure(&self, _settings: &Settings) {}
 }
 
@@ -38,7 +39,8 @@ impl Frontend for Unheard {
     fn event(&self, _: Event) {}
 }
 
-/// Text in an event may come from a diff or a model, so whoever shows it escapes it.
+/// A message for the user. Its text may come from a diff or a model, so the front end must escape
+/// it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Event {
     /// A new step has begun, such as "collecting the change".
@@ -57,6 +59,7 @@ pub enum Event {
     },
 }
 
+/// A yes-or-no question for the user.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Question {
     /// What the user must see in order to answer.
@@ -64,7 +67,7 @@ pub struct Question {
     pub prompt: String,
 }
 
-/// The front end and its stop signal, which every slow step takes together.
+/// The front end and the cancellation flag, which are passed together to every slow step.
 #[derive(Clone, Copy)]
 pub struct Host<'a> {
     pub frontend: &'a dyn Frontend,

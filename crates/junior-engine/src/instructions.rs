@@ -16,7 +16,8 @@ use junior_settings::Settings;
 use crate::yaml_runbook::YamlRunbook;
 use crate::{Host, Launch, Question};
 
-/// All that the user and the project tell the reviewer, before the change is known.
+/// The settings, prompts and context from the user and the project. They are loaded before the
+/// change is collected.
 pub struct Instructions {
     pub settings: Settings,
     pub prompts: Vec<String>,
@@ -35,8 +36,9 @@ pub fn early(launch: &Launch) -> Result<Settings> {
     load_user_config(&config_request(launch))
 }
 
-/// Everything in effect. `pull_request_trusted` is the trusted commit, where a pull request is
-/// reviewed. It may ask the user, and fails rather than run what they have not agreed to.
+/// Loads the settings and instructions in effect. `pull_request_trusted` is the trusted commit if a
+/// pull request is being reviewed. It may ask the user to approve the project's commands, and fails
+/// if they are not approved.
 pub fn settle(
     launch: &Launch,
     repository: Option<&Repository>,
@@ -52,14 +54,15 @@ pub fn settle(
     Instructions::read(load_project_config(&request, &user, trust, &reporter)?, &request, &reporter)
 }
 
-/// What a run would be given, with no question asked and no prompt read.
+/// Loads the configuration that a run would use, without asking the user anything or reading prompt
+/// files.
 pub fn inspect(launch: &Launch, repository: Option<&Repository>) -> Result<Inspection> {
     let request = config_request(launch);
     let user = load_user_config(&request)?;
     junior_project::inspect(&request, &user, &Trust::for_checkout(&request, &user, repository)?)
 }
 
-/// The config files on the disk, weakest first, whether or not they can be parsed.
+/// The config files on disk, from lowest to highest precedence, whether or not they can be parsed.
 pub fn config_places(launch: &Launch) -> Result<Vec<ConfigPlace>> {
     junior_project::config_places(&config_request(launch))
 }
@@ -96,8 +99,8 @@ impl Instructions {
         self.project.notices(change)
     }
 
-    /// Those of `paths` that `.gitattributes` hides in `after`, the project after a change. An
-    /// attribute that the change adds hides nothing.
+    /// Returns the `paths` that `.gitattributes` marks as not worth reviewing in `after`, the
+    /// project after the change. Attributes that the change itself adds are ignored.
     pub fn generated<'a>(
         &self,
         after: &Snapshot,

@@ -17,7 +17,7 @@ pub struct Job {
     pub setup: Setup,
     pub target: Target,
     pub task: Task,
-    /// Use the answer cache for a run of one call too, which otherwise asks again.
+    /// Whether to use the answer cache even for a run of one call, which normally bypasses it.
     pub caches_every_call: bool,
     pub preview_cache: PreviewCache,
 }
@@ -28,9 +28,9 @@ pub struct Job {
 pub enum PreviewCache {
     #[default]
     Unused,
-    /// This is the preview: it asks anew, and stores the answers.
+    /// This run is the preview. It calls the model and caches the answers.
     Write,
-    /// This is the real run: it takes the answers of the last preview, if there was one.
+    /// This is the real run. It reuses the answers of the last preview, if there was one.
     Read,
 }
 
@@ -45,7 +45,8 @@ pub enum Target {
     Edited { base: Option<String>, files: BTreeMap<String, Arc<str>> },
     /// The pull request that the [`Setup`] has found.
     PullRequest,
-    /// A diff or other text, with the files that it is about, where they are not the project's.
+    /// A diff or other text. `files` has the files that it refers to, if they are not the
+    /// project's.
     Input { text: Arc<str>, files: Option<Files> },
     /// A context that `dry-run -o` saved.
     SavedContext(PathBuf),

@@ -1,4 +1,4 @@
-//! All that a front end says to start a run.
+//! The input with which a front end starts a run.
 
 use std::path::PathBuf;
 
@@ -10,9 +10,9 @@ use junior_settings::{ConfigSource, Overrides};
 #[derive(Debug, Clone, Default)]
 pub struct Launch {
     pub env: Environment,
-    /// What relative paths are relative to.
+    /// The folder that relative paths are resolved against.
     pub cwd: PathBuf,
-    /// The flags.
+    /// The settings that were given as flags.
     pub overrides: Overrides,
     pub config: Option<ConfigSource>,
     /// Text or a diff to review in place of the git diff.
@@ -27,6 +27,7 @@ pub struct Launch {
     pub scan: Vec<PathBuf>,
     /// A pull request's URL or number.
     pub pull_request: Option<String>,
-    /// Obey what the change itself says about its review.
+    /// Whether to read settings and rules from the change itself, and not from the trusted
+    /// revision.
     pub trust_change: bool,
 }

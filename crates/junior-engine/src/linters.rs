@@ -25,11 +25,11 @@ pub(crate) struct ReportFile {
 #[derive(Clone, Default)]
 pub(crate) struct LinterFindings {
     pub findings: Vec<Finding>,
-    /// The linters whose every run was complete.
+    /// The names of the linters whose runs all finished.
     pub tools: BTreeSet<String>,
 }
 
-/// Fails for a report that is missing or broken, so that no model is paid in vain.
+/// Reads the `--sarif` reports. It fails on a missing or invalid one, before any model is paid for.
 pub(crate) fn read(job: &Job, host: Host<'_>) -> Result<Vec<ReportFile>> {
     let (settings, mut reports) = (job.settings(), Vec::new());
     if !settings.context.sarif.is_empty() && !job.task.is_review() {
@@ -52,8 +52,9 @@ pub(crate) fn read(job: &Job, host: Host<'_>) -> Result<Vec<ReportFile>> {
     Ok(reports)
 }
 
-/// The results on the changed lines of the files that `selection` does not skip. On a pull request
-/// those are all its lines, even in an incremental review, so that a missing result is a fixed one.
+/// Returns the linter results that are on changed lines of files that `selection` does not skip. On
+/// a pull request it uses the whole diff, even in an incremental review, so that a result that has
+/// disappeared can be treated as fixed.
 pub(crate) fn place(
     job: &Job,
     gathered: &Gathered,
@@ -114,8 +115,9 @@ pub(crate) fn place(
     Ok(LinterFindings { findings, tools })
 }
 
-/// On a pull request and in CI, a change must not supply the report on itself, or make its name a
-/// link to another file. Elsewhere a report among the changed files is only left unreviewed.
+/// Handles a report that is itself among the changed files. On a pull request and in CI that is an
+/// error, because a change must not supply its own report or replace it with a link. Elsewhere the
+/// report is only excluded from the review.
 fn keep_out_of_change(
     job: &Job,
     gathered: &Gathered,
@@ -155,7 +157,7 @@ impl ReportFile {
     }
 }
 
-/// The path for a message, from the project's root if it is in there.
+/// Formats a path for a message, relative to the project's root if it is inside it.
 fn name(job: &Job, path: &Path) -> String {
     excerpt(&path.strip_prefix(job.setup.project_dir()).unwrap_or(path).to_string_lossy(), 300)
 }

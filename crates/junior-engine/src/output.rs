@@ -21,7 +21,7 @@ pub enum Output {
     Custom(Value),
 }
 
-/// What showing a result takes beside the result.
+/// The context that is needed to render an [`Output`].
 pub struct View<'a> {
     pub runbook: Runbook,
     pub footer: Footer,
@@ -59,7 +59,7 @@ impl Output {
                 pretty(&report(review))
             }
             (Self::Review(review), Format::Prompt) => render::prompt(review),
-            // A patch is bytes, and takes the working tree: see `fix::patch`.
+            // A patch is bytes, not text, and needs the working tree. `fix::patch` produces it.
             (_, Format::Patch) => {
                 return Err(Failure::usage("this command cannot print a patch")
                     .hint("`junior runs show --format patch` does"));
@@ -94,8 +94,8 @@ impl Runbook {
     }
 }
 
-/// Indented JSON that is safe on a terminal: JSON itself lets C1 controls and bidirectional
-/// overrides stand raw in a string.
+/// Serialises a value as indented JSON that is safe to print on a terminal. It escapes C1 controls
+/// and bidirectional overrides, which JSON would allow unescaped.
 pub fn pretty(value: &impl Serialize) -> String {
     let json =
         serde_json::to_string_pretty(value).expect("our types have only strings for keys") + "\n";

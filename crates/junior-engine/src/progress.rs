@@ -32,7 +32,7 @@ pub enum Progress<'a> {
 }
 
 impl Progress<'_> {
-    /// The same news in words.
+    /// Converts this to a message for the user.
     pub fn to_event(self) -> Event {
         match self {
             Self::Gathering => Event::Step("collecting the change".into()),

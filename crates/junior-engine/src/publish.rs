@@ -14,7 +14,7 @@ pub enum Delivery {
     /// There is nowhere to send it, so the front end prints it.
     Print,
     Posted(Published),
-    /// A YAML runbook's `publish` command took it, and printed this.
+    /// A YAML runbook's `publish` command received the result. This is its stdout.
     Handed(Vec<u8>),
 }
 
@@ -39,7 +39,8 @@ impl Setup {
         })
     }
 
-    /// Fails for whatever is already known to stop a publish, so that no model is paid in vain.
+    /// Checks for anything that would prevent publishing, so that a run fails before a model is
+    /// paid for.
     pub fn ensure_publishable(&self, host: Host<'_>) -> Result<()> {
         let request = self.pull_request().filter(|_| self.runbook() != Runbook::Custom);
         request.map_or(Ok(()), |request| request.ensure_publishable(host))
@@ -103,7 +104,8 @@ fn post_review(
     policy: Policy,
     host: Host<'_>,
 ) -> Result<Delivery> {
-    // A review of a saved context or of a checkout may have seen other lines than these.
+    // A review of a saved context or a checkout may have seen different lines, so its findings are
+    // anchored again to the pull request.
     let published = if record.reviewed.is_some() && record.pull_request == Some(request.reference())
     {
         request.post(review, &record.footer(), policy, false, host)?

@@ -67,8 +67,9 @@ pub fn run(job: &Job, services: &Services<'_>) -> Result<Option<Outcome>> {
     }
 }
 
-/// Sends a request of the caller's own to the job's model, which can read the job's files as in a
-/// run. Returns what `accept` made of the answer, and what the answer cost, even if it was cached.
+/// Sends a custom request to the job's model, which can read the job's files as in a normal run.
+/// Returns the answer as parsed by `accept`, and its cost. For a cached answer, that is the
+/// original cost.
 pub fn ask_about<T: Send>(
     job: &Job,
     services: &Services<'_>,
@@ -161,7 +162,8 @@ fn tell_who_answered(models: &[ModelUsage], host: Host<'_>) {
 }
 
 impl Setup {
-    /// For a result that could be neither recorded nor printed: keeps it, and says where.
+    /// Saves a result that could be neither recorded nor printed, and returns a message that says
+    /// where.
     pub fn keep(&self, result: &Output) -> String {
         records::AnswerFolders::of(self).keep(&crate::pretty(&result.raw(self.runbook())))
     }

@@ -1,4 +1,4 @@
-//! What a runbook's name means for the question that is asked and the shape of its answer.
+//! Classifies a runbook by its name, which decides the task and the form of its result.
 
 use junior_forge::ForgeKind;
 use junior_review::agent::Agent;

@@ -1,4 +1,4 @@
-//! The file that `dry-run -o` writes and `--from-file` reads, in the shape that Junior gave it.
+//! The file that `dry-run -o` writes and `--from-file` reads, in the Python Junior's format.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -29,7 +29,7 @@ struct Saved {
     commit_messages: Vec<String>,
     full_diff: Option<String>,
     changed_files: Vec<SavedFile>,
-    /// The changed paths that have no diff here. Older files do not say.
+    /// The changed paths that have no readable diff. Older files lack this field.
     unreadable: Option<Vec<UnreadableFile>>,
     comments: Vec<SavedComment>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,10 +37,10 @@ struct Saved {
     extra_context: serde_json::Map<String, serde_json::Value>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_scan: bool,
-    /// All that a YAML runbook saves.
+    /// A YAML runbook's input, which is the only content that such a runbook saves.
     #[serde(skip_serializing)]
     payload: Option<String>,
-    /// Junior's files have none.
+    /// The version of this format. The Python Junior's files lack it, and are read as 0.
     format_version: u32,
 }
 

@@ -41,8 +41,8 @@ pub(crate) fn collect(setup: &Setup, paths: &[PathBuf], host: Host<'_>) -> Resul
     let is_wanted = |path: &str| filter.why_left_out(&[path]).is_none();
     let change = tree.as_added(regular, is_wanted, host.cancel)?;
 
-    // The rules that skip generated files ask whether a file was there before. Outside CI there is
-    // no author to distrust, so the files on disk answer that.
+    // The rules that skip generated files apply only to files that existed before the change, so
+    // treat the files as modified. Outside CI, the files on disk are trusted for these rules.
     let mut existing = change.clone();
     existing.files.iter_mut().for_each(|file| file.status = Status::Modified);
     let trust =
@@ -60,7 +60,8 @@ pub(crate) fn collect(setup: &Setup, paths: &[PathBuf], host: Host<'_>) -> Resul
     if setup.checkout().is_some() {
         return Ok(ScannedFiles { change, selection, files: tree });
     }
-    // Outside a repository nothing says which files are private, so the model gets only these.
+    // Outside a repository junior cannot tell which files are private, so the model may read only
+    // the selected ones.
     let mut texts = BTreeMap::new();
     for path in selection.files.iter().map(|&index| &change.files[index].path) {
         texts.extend(tree.read(path)?.map(|text| (path.clone(), text)));
@@ -68,8 +69,8 @@ pub(crate) fn collect(setup: &Setup, paths: &[PathBuf], host: Host<'_>) -> Resul
     Ok(ScannedFiles { change, selection, files: Snapshot::saved(texts, None) })
 }
 
-/// The project's names for the files at or below `paths`. A path that gives none gets a warning,
-/// so that `junior scan *` works, unless no path gives any.
+/// Lists the files at or below `paths`, relative to the project. A path with no files to scan gets
+/// only a warning, so that `junior scan *` works. Fails if no path has any.
 fn list(
     root: &Path,
     tree: &Snapshot,

@@ -10,7 +10,7 @@ use crate::instructions::HostReporter;
 use crate::pull_request::PullRequest;
 use crate::{Files, Host, Setup};
 
-/// The project's rule files take at most one part in this many of a model's window.
+/// The project's rule files may use at most the model's window divided by this.
 const RULE_FILES_SHARE: usize = 8;
 
 /// Decides which of the change's files a model reads, and why the others are skipped.
@@ -59,7 +59,9 @@ pub(crate) fn filter(settings: &Settings) -> Result<Filter> {
     if !filter.include.is_all_negated() {
         return Ok(filter);
     }
-    // `--include '!docs/'` names no file, so it must not opt lock files and the like in.
+    // An include list with only negated globs, such as `--include '!docs/'`, is treated as an
+    // exclude list. Otherwise it would bring in files that are normally skipped, such as lock
+    // files.
     let left_out = include.iter().map(|glob| glob[1..].to_owned());
     let exclude: Vec<_> = exclude.iter().cloned().chain(left_out).collect();
     Ok(Filter { include: Globs::default(), exclude: Globs::new(&exclude)? })

@@ -6,7 +6,8 @@ use junior_harness::Harness;
 use crate::harnesses::{self, Purpose};
 use crate::{Host, Job};
 
-/// The front end that hears of a run's progress, and the source of its model.
+/// The dependencies of a run: the front end that receives its progress, and the source of its
+/// models.
 #[derive(Clone, Copy)]
 pub struct Services<'a> {
     pub host: Host<'a>,
@@ -17,8 +18,8 @@ pub struct Services<'a> {
 pub trait Models {
     fn harness(&self, job: &Job, purpose: Purpose, host: Host<'_>) -> Result<Box<dyn Harness>>;
 
-    /// Gets the harness of each further model that the settings name, such as a fallback, and may
-    /// wrap it or refuse it.
+    /// Called with the harness of each extra model, such as a fallback. An implementation may wrap
+    /// it or refuse it.
     fn extra_harness(&self, harness: Box<dyn Harness>) -> Result<Box<dyn Harness>> {
         Ok(harness)
     }

@@ -24,12 +24,13 @@ impl Session {
         Self::collect(Setup::new(launch, host)?, launch, host)
     }
 
-    /// For a front end that looks at the settings before anything is collected.
+    /// Gathers the change for an existing [`Setup`], for a front end that looks at the settings
+    /// first.
     pub fn collect(setup: Setup, launch: &Launch, host: Host<'_>) -> Result<Self> {
         Self::for_job(Job::new(setup, launch), host)
     }
 
-    /// For a job that is resolved already, such as a question.
+    /// Gathers the change for a job that is already resolved, such as a question.
     pub fn for_job(job: Job, host: Host<'_>) -> Result<Self> {
         Ok(Self { gathered: Arc::new(gather(&job, host)?), job })
     }
@@ -38,7 +39,7 @@ impl Session {
         Plan::new(&self.job, &self.gathered, Purpose::Run, Services::new(host))
     }
 
-    /// The same plan, from a harness that need not be ready.
+    /// Like [`Self::plan`], but for a dry run, so the harness need not be ready.
     pub fn preview(&self, host: Host<'_>) -> Result<Plan> {
         Plan::new(&self.job, &self.gathered, Purpose::DryRun, Services::new(host))
     }
@@ -47,7 +48,8 @@ impl Session {
         crate::run::execute(&self.job, &self.gathered, plan, host)
     }
 
-    /// For a result that could be neither recorded nor printed: keeps it, and says where.
+    /// Saves a result that could be neither recorded nor printed, and returns a message that says
+    /// where.
     pub fn keep(&self, result: &Output) -> String {
         self.job.setup.keep(result)
     }

@@ -56,8 +56,8 @@ impl Setup {
         let load_from_checkout =
             |checkout: Option<&Repository>| load(Trust::for_checkout(&request, &user, checkout)?);
 
-        // Where the user's settings name no pull request, the checkout's may: they can choose a
-        // forge's runbook, or give the forge's address.
+        // If the user's settings identify no pull request, the checkout's settings may, by choosing
+        // a forge's runbook or giving the forge's address.
         let source = match open_pull_request(&user, checkout.as_ref()) {
             Ok(Some(pull_request)) => SettingsOrigin::PullRequest(Box::new(pull_request)),
             Err(failure) if failure.kind != FailureKind::Usage => return Err(failure),
@@ -99,7 +99,8 @@ impl Setup {
 
         let mut instructions = Instructions::read(config, &request, &reporter)?;
         let trust = &mut instructions.project.trust;
-        // The settings may come from one place and the change from another.
+        // The change may come from a different place than the settings. Make the trust match the
+        // place of the change.
         if launch.files.is_some() {
             *trust = Trust::NoRepository;
         } else if pull_request.is_none()
@@ -119,7 +120,7 @@ impl Setup {
         &self.instructions.settings
     }
 
-    /// Which version of the project's files may say something about the change.
+    /// Which version of the project's files is trusted to configure the review.
     pub fn trust(&self) -> &Trust {
         &self.instructions.project.trust
     }

@@ -1,4 +1,4 @@
-//! The pull requests that the settings leave unreviewed.
+//! Decides whether the skip settings exclude a pull request from review.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ use regex::RegexBuilder;
 
 use crate::{Job, Outcome, Services, Target};
 
-/// What came of a job that may be skipped.
+/// The result of [`run_unless_skipped`].
 pub enum Attempt {
     Skipped(Skip),
     /// There is no change to work on.
@@ -18,7 +18,7 @@ pub enum Attempt {
     Ran(Box<Outcome>),
 }
 
-/// What is skipped where no file, variable or flag says.
+/// The values of `skip_drafts` and `skip_bots` to use if no file, variable or flag sets them.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct SkipDefaults {
     pub drafts: bool,
@@ -34,7 +34,7 @@ pub enum Skip {
     Bot(String),
     Author(String),
     Label(String),
-    /// Holds the setting's phrase, and not the title.
+    /// The title matches this phrase from the setting.
     Title(String),
     TargetBranch(String),
 }
@@ -69,7 +69,7 @@ impl Skip {
         Self::by_settings(request.details(), settings, defaults)
     }
 
-    /// The setting that asks for it, or `paused`.
+    /// The name of the setting that caused the skip, or `paused`.
     pub fn setting(&self) -> &'static str {
         match self {
             Self::Paused => "paused",
@@ -155,7 +155,8 @@ fn holds(title: &str, phrase: &str) -> bool {
     !phrase.is_empty() && is_match(start, phrase, end, title.trim())
 }
 
-/// Case is ignored, and `*` stands for any text. Brackets are plain, as in `dependabot[bot]`.
+/// Whether `text` matches `pattern` between the regex anchors `start` and `end`. Case is ignored,
+/// and `*` stands for any text. Brackets are literal, as in `dependabot[bot]`.
 fn is_match(start: &str, pattern: &str, end: &str, text: &str) -> bool {
     let middle = pattern.split('*').map(regex::escape).collect::<Vec<_>>().join(".*");
     let regex = RegexBuilder::new(&format!("{start}{middle}{end}")).case_insensitive(true).build();

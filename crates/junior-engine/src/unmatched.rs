@@ -23,7 +23,7 @@ pub(crate) fn warn(settings: &Settings, change: &Change, files: &Files, host: Ho
     let check = |key: &str, lists: &mut dyn Iterator<Item = Globs>| {
         let mut unmatched = Vec::new();
         for globs in lists.take(MAX_RULES) {
-            // The project is listed only if the change itself leaves a doubt.
+            // List the project's files only if some glob matches none of the changed files.
             if globs.unmatched(changed.iter().copied()).next().is_some()
                 && let Ok(project) = files.after.files()
             {

@@ -17,14 +17,14 @@ use serde_json::Value;
 
 use crate::Host;
 
-/// Providers refuse an empty message.
+/// The message that is sent when there is no input, because providers reject an empty one.
 const NO_INPUT: &str = "(no input)";
 
 /// A project's own runbook, ready to run. On a pull request and in CI its commands run in a copy of
 /// the trusted revision's runbook folder.
 pub struct YamlRunbook {
     pub name: String,
-    /// The manifest's, then the user's prompts.
+    /// The manifest's system prompt, followed by the user's prompts.
     pub system_prompt: String,
     pub blocking: bool,
     pub needs_git: bool,
@@ -50,14 +50,15 @@ impl YamlRunbook {
             && has_commands
         {
             let root = repository.root();
-            // The other runbooks come along, since they may share a script.
+            // Copy the whole runbooks folder, because runbooks may share a script.
             let all = folder.ancestors().find(|folder| folder.ends_with(".junior/runbooks"));
             let all = all.unwrap_or(&folder);
             let scratch = Scratch::new("runbooks", &request.env)?;
             write_all(scratch.path(), &config.files_under(all)?)?;
             folder = scratch.path().join(folder.strip_prefix(all).unwrap_or(Path::new("")));
             copy = Some(scratch);
-            // A plain `git log` finds the project, as it does from the runbook's own folder.
+            // The copy is outside the repository. Point git at the project, so that commands such
+            // as `git log` still work.
             if root.join(".git").exists() {
                 env = env.with("GIT_DIR", root.join(".git")).with("GIT_WORK_TREE", root);
             }
@@ -76,7 +77,7 @@ impl YamlRunbook {
         })
     }
 
-    /// Its root is an object.
+    /// The JSON Schema of the answer. Its root is an object.
     pub fn schema(&self) -> &Value {
         self.manifest.schema.json()
     }
@@ -86,12 +87,13 @@ impl YamlRunbook {
         self.manifest.schema.accept(answer)
     }
 
-    /// Whether the message is INPUT or piped stdin, as it is with no `collect` command.
+    /// Whether the message comes from the `INPUT` argument or stdin, which is so if there is no
+    /// `collect` command.
     pub fn reads_input(&self) -> bool {
         self.manifest.collect.is_none()
     }
 
-    /// The user message.
+    /// Builds the user message from the `collect` command's output, or else from `input`.
     pub fn collect(&self, input: Option<&str>, host: Host<'_>) -> Result<String> {
         let message = match &self.manifest.collect {
             Some(command) => {
@@ -126,7 +128,7 @@ impl YamlRunbook {
             let (script, folder) = (excerpt(script, 80), self.manifest.folder().display());
             return Err(failure.hint(format!("try `{script}` by itself, in `{folder}`")));
         }
-        // What `publish` says is for the user, and what `collect` says is not.
+        // Always show the stderr of `publish`. Show that of `collect` only with `--verbose`.
         let say = if key == "publish" { Host::note } else { Host::detail };
         finished.stderr.lines().for_each(|line| say(host, line));
         Ok(finished.stdout)

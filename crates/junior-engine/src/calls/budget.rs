@@ -1,10 +1,10 @@
-//! Counts what a run has spent, and holds it to `max_total_tokens`.
+//! Counts the tokens that a run spends, and enforces `max_total_tokens`.
 
 use junior_harness::Usage;
 
 use parking_lot::{Condvar, Mutex};
 
-/// What a call's answer is expected to add to its input.
+/// The estimated size of an answer, which is added to a call's input when tokens are reserved.
 const ANSWER_TOKENS: u64 = 500;
 
 /// The tokens that a run has spent, and those that are set aside for the calls under way.
@@ -16,7 +16,7 @@ pub(super) struct TokenBudget {
 
 #[derive(Default)]
 struct Accounts {
-    /// What was spent, with the estimate for each call whose harness told no usage.
+    /// The tokens spent. A call whose harness reported no usage counts as its estimate.
     charged: u64,
     /// The estimates of the calls under way.
     reserved: u64,
@@ -27,8 +27,8 @@ impl TokenBudget {
         Self { limit, accounts: Mutex::default(), settled: Condvar::new() }
     }
 
-    /// Sets tokens aside for a call, or refuses it. Calls under way may cost less than was set
-    /// aside for them, so it waits for them before it refuses.
+    /// Reserves tokens for a call and returns the amount, or `None` if the call does not fit the
+    /// budget. Before refusing, it waits for running calls, which may cost less than they reserved.
     pub(super) fn reserve(&self, input_tokens: u64) -> Option<u64> {
         let (wanted, limit) = (input_tokens + ANSWER_TOKENS, self.limit.unwrap_or(u64::MAX));
         let fits = |accounts: &Accounts| {

@@ -1,7 +1,9 @@
-//! Finished calls, kept outside the repository so that a rerun pays only for what changed.
+//! A cache of model answers, kept outside the repository, so that a rerun pays only for what
+//! changed.
 //!
-//! An entry is named by the request and all that shapes its answer. It also lists what the model
-//! looked at, and counts only while each of those looks would show the same.
+//! An entry's key is a hash of the request and of every setting that affects the answer. The entry
+//! also lists the files and searches that the model used, and is valid only while their results are
+//! unchanged.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -19,10 +21,10 @@ use crate::{Host, Job, Plan, PreviewCache};
 
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
-/// The answers that were given under one set of options, on disk.
+/// The on-disk cache of answers, opened for one set of model settings.
 pub(crate) struct AnswerCache {
     folder: PathBuf,
-    /// All that shapes an answer, beside the model and the request.
+    /// A hash of the settings that affect an answer, other than the model and the request.
     options: Digest,
     reads: bool,
     writes: bool,
@@ -40,7 +42,8 @@ struct CacheEntry {
 }
 
 impl AnswerCache {
-    /// A plain run of one call uses no cache: asking again is how a user gets a second opinion.
+    /// Opens the cache, or returns `None` if this run does not use it. An ordinary run of one call
+    /// does not, so that running it again gives the user a second opinion.
     pub(crate) fn open(job: &Job, plan: &Plan, host: Host<'_>) -> Option<Self> {
         let (llm, env) = (&job.settings().llm, &job.setup.env);
         let is_deep = llm.max_parts > 1
@@ -77,7 +80,7 @@ impl AnswerCache {
         Some(Self { folder, reads, writes, options: Digest::new().part(options.to_string()) })
     }
 
-    /// The answer, the model that gave it, and what it cost.
+    /// Returns a valid cached answer, with the model that gave it and its original cost.
     pub(super) fn get<T>(
         &self,
         call: ModelCall<'_>,
@@ -104,7 +107,7 @@ impl AnswerCache {
         Some((accept(entry.answer).ok().filter(|_| unchanged)?, entry.model, entry.usage))
     }
 
-    /// Whether the answer is now stored.
+    /// Stores an answer, and returns whether it was stored.
     pub(super) fn put(
         &self,
         call: ModelCall<'_>,
@@ -143,12 +146,12 @@ impl CacheEntry {
     }
 }
 
-/// Where the entries are. Any file in it is removed once it is old.
+/// The cache folder. Any file in it is deleted once it is older than `KEPT_FOR`.
 pub(crate) fn cache_folder(env: &Environment) -> Option<PathBuf> {
     env.cache_dir().map(|cache| cache.join("calls"))
 }
 
-/// Best effort: an entry that stays costs only its space.
+/// Deletes expired entries. Errors are ignored, because a leftover entry only wastes space.
 fn remove_old_entries(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let age = entry

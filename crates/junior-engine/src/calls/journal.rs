@@ -34,7 +34,7 @@ impl Harness for JournalingHarness<'_> {
 
     fn send(&self, request: &Request, call: &Call<'_>) -> Result<Reply, CallFailure> {
         let reply = self.harness.send(request, call)?;
-        // A deferred harness reads its answers from disk.
+        // A deferred harness, such as the relay, already has its answers on disk.
         if !self.is_deferred() {
             let written = self.folders.write(&self.redactor.all(&reply.text));
             self.journal.files.lock().extend(written);

@@ -31,7 +31,7 @@ use send::Admission;
 use workspace::ModelWorkspace;
 pub(crate) use workspace::WorkspaceSource;
 
-/// Reads an answer, or says why it breaks the schema.
+/// A function that parses a model's answer, or returns why the answer is invalid.
 pub(crate) type Accept<'a, T> = &'a (dyn Fn(Value) -> Result<T, String> + Sync);
 
 /// Limits and storage for a run's calls. By default they run one at a time, and nothing is stored.
@@ -52,10 +52,11 @@ pub(crate) struct Caller<'a> {
     host: Host<'a>,
     budget: TokenBudget,
     journal: AnswerJournal,
-    /// The answers that were paid for and are in no cache, until they are safe in a result.
+    /// The answers that were paid for and are not cached. They are saved to a file if the run
+    /// fails.
     paid: Mutex<Vec<Value>>,
     models: ModelLog,
-    /// The warnings about fallbacks that the user has had.
+    /// The fallback warnings that have been shown, so that none is repeated.
     told: Mutex<HashSet<String>>,
     /// Why the call of [`Self::ask_only_call`] failed.
     failed_only_call: Mutex<Option<FailedCall>>,
@@ -146,7 +147,8 @@ impl<'a> Caller<'a> {
         notice
     }
 
-    /// For a task that makes one call.
+    /// Sends the plan's first call, for a task that makes only one. If it fails,
+    /// [`Self::take_failed_only_call`] returns the details.
     pub(crate) fn ask_only_call<T: Send>(&self, plan: &Plan, accept: Accept<'_, T>) -> Result<T> {
         let call = plan.calls.first().ok_or_else(|| {
             Failure::usage("every changed file was left out, so there is nothing to send")
@@ -161,7 +163,8 @@ impl<'a> Caller<'a> {
         })
     }
 
-    /// For a task that has failed: its call, if that is what failed.
+    /// Takes the failure of [`Self::ask_only_call`], so that the caller can try a fallback. Returns
+    /// `None` if that call did not fail.
     pub(crate) fn take_failed_only_call(&self) -> Option<FailedCall> {
         self.failed_only_call.lock().take()
     }
@@ -183,8 +186,8 @@ impl<'a> Caller<'a> {
         }
     }
 
-    /// One result for each request, in their order. It fails if the run cannot go on: when it was
-    /// interrupted, or when an answer is still to come through the relay.
+    /// Sends the requests in parallel, and returns their results in the same order. Fails only if
+    /// the run cannot continue: it was interrupted, or it is waiting for an answer from the relay.
     pub(crate) fn ask_all<T: Send>(
         &self,
         stage: &str,
@@ -204,8 +207,8 @@ impl<'a> Caller<'a> {
         let work = || {
             let mut results = Vec::new();
             loop {
-                // The queue stays locked until the turn is decided, so the budget goes to the
-                // requests in their order.
+                // Keep the queue locked until this request is admitted or refused, so that requests
+                // get the token budget in their order.
                 let mut waiting = queue.lock();
                 let Some((index, &request)) = waiting.next() else { return results };
                 let turn = self.admit(stage, request, &accept);
@@ -253,7 +256,8 @@ impl<'a> Caller<'a> {
         }
     }
 
-    /// For a run that fails after it was answered: keeps the answers, and says where.
+    /// Saves the answers of a run that failed after receiving them, and adds their location to the
+    /// failure's hint.
     pub(crate) fn salvage(&self, failure: Failure) -> Failure {
         let paid = std::mem::take(&mut *self.paid.lock());
         let answers: Vec<String> = paid.iter().map(|answer| format!("{answer:#}")).collect();
@@ -263,7 +267,8 @@ impl<'a> Caller<'a> {
         }
     }
 
-    /// Keeps text that was paid for, if there is any, and says where.
+    /// Saves a model's text to a file, with secrets masked, and returns a message that says where.
+    /// Returns `None` if there is no text.
     fn keep(&self, text: Option<String>) -> Option<String> {
         let text = text.filter(|text| !text.trim().is_empty())?;
         Some(self.options.answer_folders.keep(&self.redactor().all(&text)))

@@ -1,4 +1,4 @@
-//! Keeps, for each model of a run, what it answered, what it cost and why it was given up.
+//! Tracks each model's answers, cost and failures during a run.
 
 use junior_harness::{Profile, Usage};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -14,17 +14,17 @@ pub(super) struct ModelLog {
 
 struct LoggedModel {
     usage: ModelUsage,
-    /// A failure that its later calls would meet too.
+    /// A failure, such as a rate limit, that would also affect the model's later calls.
     outage: Option<FailedCall>,
 }
 
 impl ModelLog {
-    /// Lists the model if it is new. Returns its outage, if it has had one.
+    /// Records that the model is being asked, and returns its outage if it has had one.
     pub(super) fn ask(&self, model: &Profile) -> Option<FailedCall> {
         self.entry(model).outage.clone()
     }
 
-    /// `answered_as` is the model's name as the provider gave it.
+    /// Records an answer and its cost. `answered_as` is the model name that the provider reported.
     pub(super) fn answered(
         &self,
         model: &Profile,

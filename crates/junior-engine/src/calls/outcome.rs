@@ -35,13 +35,14 @@ pub(crate) struct FailedCall {
 }
 
 impl FailedCall {
-    /// Whether another model may do better. A refused key or a wrong setting is the user's to mend,
-    /// and a fallback would hide it.
+    /// Whether a fallback model should be tried. It is not after a rejected key or a wrong setting,
+    /// because the user must fix those and a fallback would hide them.
     pub(crate) fn allows_fallback(&self) -> bool {
         self.fallback_reason().is_some()
     }
 
-    /// What was wrong with the model, in words that are fit to publish.
+    /// A phrase that says what was wrong with the model and is safe to publish, or `None` if the
+    /// failure does not allow a fallback.
     pub(super) fn fallback_reason(&self) -> Option<&'static str> {
         Some(match self.cause {
             FailureCause::Overloaded => "was overloaded",
@@ -59,7 +60,7 @@ impl FailedCall {
         })
     }
 
-    /// Whether the model's other calls would fail alike, whatever they hold.
+    /// Whether the model's other calls would fail in the same way, whatever their content.
     pub(super) fn is_outage(&self) -> bool {
         use FailureCause::{MissingModel, Overloaded, Quota, RateLimited, Unreachable};
         matches!(self.cause, Overloaded | RateLimited | Quota | MissingModel | Unreachable)

@@ -1,4 +1,4 @@
-//! One call, from its turn in the queue to its result: the cache, the budget, and then the model.
+//! Handles one call: checks the cache, reserves tokens from the budget, and asks the model.
 
 use junior_harness::{Call, CallFailure, Usage, ask_until_valid};
 
@@ -9,9 +9,9 @@ use super::{Accept, CallResult, Caller, FailedCall, ModelCall};
 use crate::Event;
 use crate::plan::estimate_tokens;
 
-/// A request whose turn has come.
+/// The decision on whether a request is sent to the model.
 pub(super) enum Admission<T> {
-    /// It needs no call, or gets none.
+    /// The request is not sent, because its answer was cached or because it was refused.
     Settled(CallResult<T>),
     Admitted {
         reserved: u64,
@@ -41,7 +41,8 @@ impl Caller<'_> {
             self.models.answered(call.harness.profile(), stage, model, Usage::default());
             return Admission::Settled(CallResult::Answered(answer));
         }
-        // Each call to a model that is down would wait out its own retries.
+        // Go straight to the fallback if this model is down. Otherwise every call would wait
+        // through its own retries.
         if let Some(outage) = outage.filter(|_| call.has_fallback) {
             return Admission::Settled(CallResult::Failed(outage));
         }
@@ -98,7 +99,8 @@ impl Caller<'_> {
                     self.budget.settle(reserved, usage);
                 }
                 match self.keep(raw_text) {
-                    // After a fallback, nobody would see the failure's hint.
+                    // Tell the user now, because the failure's hint is not shown if a fallback
+                    // takes over.
                     Some(kept) if call.has_fallback && failed.allows_fallback() => {
                         self.host.note(kept);
                     }

@@ -1,4 +1,4 @@
-//! The reviewed revision as a model sees it, and a note of what each call looked at.
+//! Gives a model access to the reviewed files, and records what each call read, for the cache.
 
 use std::sync::{Arc, OnceLock};
 
@@ -33,7 +33,7 @@ pub(super) struct ModelWorkspace<'a> {
     copy_digest: OnceLock<Result<String>>,
 }
 
-/// Something that a model looked at.
+/// One access that a model made to the project, such as reading a file or searching.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Look {
@@ -45,7 +45,7 @@ pub(super) enum Look {
         under: String,
         limit: usize,
     },
-    /// An agent in the copy could have read any of it.
+    /// The model got a copy of the whole project, so it could have read any file.
     Copy,
 }
 
@@ -54,7 +54,7 @@ impl<'a> ModelWorkspace<'a> {
         Self { source, shared_copy: OnceLock::new(), copy_digest: OnceLock::new() }
     }
 
-    /// A hash of what that look shows now.
+    /// Repeats the access, and returns a hash of its current result.
     pub(super) fn digest(&self, look: &Look) -> Result<String> {
         let digest = Digest::new();
         Ok(match look {
@@ -109,8 +109,8 @@ impl Workspace for ModelWorkspace<'_> {
         Ok(text.map(|text| self.source.redactor.all(&text)))
     }
 
-    /// Each line comes from its file masked whole: a private key is known only by the lines
-    /// around it.
+    /// Searches the files, and takes each matching line from the masked version of its whole file.
+    /// A line of a private key can only be recognised by the lines around it.
     fn search(
         &self,
         pattern: &str,
@@ -135,7 +135,8 @@ impl Workspace for ModelWorkspace<'_> {
         self.digest(&Look::Copy)
     }
 
-    /// A copy that commands may write to is one call's own.
+    /// Returns the agent's copy of the project. Calls share one copy, unless they may run commands,
+    /// which could write to it.
     fn copy(&self) -> Result<Arc<dyn AgentCopy>> {
         if self.source.allows_commands {
             self.make_copy()
@@ -150,10 +151,10 @@ fn digest_of_matches(matches: &[Match]) -> String {
     matches.iter().map(shown).fold(Digest::new(), Digest::part).hex()
 }
 
-/// Each look, with the hash of what it showed; `None` where it failed.
+/// Each access that a call made, with a hash of its result, or `None` if it failed.
 pub(super) type Looks = Vec<(Look, Option<String>)>;
 
-/// One call's view of the revision. For the cache, it notes each look as it happens.
+/// A [`ModelWorkspace`] for one call. It records each access if the answer will be cached.
 pub(super) struct WatchedWorkspace<'a> {
     workspace: &'a ModelWorkspace<'a>,
     looks: Option<Mutex<Looks>>,

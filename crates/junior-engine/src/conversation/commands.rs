@@ -16,14 +16,16 @@ pub(super) const RESUMED: &str = "Resumed: I will review the next push. `/junior
     what is here now.";
 
 impl Responder<'_> {
-    /// Whether every changed file is left out, as a lock file is. No call can be planned then.
+    /// Whether every changed file is skipped, as lock files are. No call can be planned in that
+    /// case.
     pub(super) fn has_nothing_to_read(&self) -> Result<bool> {
         let whole = self.request()?.whole()?;
         let files = Files { before: whole.before.clone(), after: whole.after.clone() };
         Ok(select(&self.job.setup, &whole.change, &files)?.files.is_empty())
     }
 
-    /// Reviews the whole pull request, whatever would skip or pause the review of a push.
+    /// Runs `/junior review`: reviews the whole pull request, even if it is paused or a skip
+    /// setting matches.
     pub(super) fn review(&mut self, profile: Option<&str>) -> Result<DraftReply> {
         let mut launch = self.launch.clone();
         profile.map(|name| launch.overrides.set("llm.profile", name)).transpose()?;
@@ -54,7 +56,7 @@ impl Responder<'_> {
         Ok(DraftReply::new(ReplyOutcome::Done, text))
     }
 
-    /// The tour goes in its own comment, where `junior tour --publish` puts it.
+    /// Runs `/junior tour`. The tour is posted in its own comment, as with `junior tour --publish`.
     pub(super) fn tour(&mut self) -> Result<DraftReply> {
         let options = JobOptions { runbook: Some(Runbook::Tour), ..JobOptions::default() };
         let mut job = Job::resolve(&self.launch.clone().with(options)?, self.services.host)?;
@@ -74,7 +76,8 @@ impl Responder<'_> {
         Ok(DraftReply::new(ReplyOutcome::Done, text))
     }
 
-    /// The pull request's own title and description stay as their author wrote them.
+    /// Runs `/junior describe`, and replies with the result. The pull request's own title and
+    /// description are not edited.
     pub(super) fn describe(&mut self) -> Result<DraftReply> {
         self.job.task = Task::Describe { template: None };
         let Some(outcome) = self.run(None)? else { return Ok(DraftReply::without_change()) };

@@ -19,9 +19,9 @@ use crate::task::CommentToAnswer;
 
 /// How many characters of a reason are kept.
 const MAX_REASON_CHARS: usize = 400;
-/// An id can be shortened to this many characters.
+/// The minimum length of an abbreviated finding id.
 const MIN_ID_CHARS: usize = 4;
-/// A hexadecimal word of this length is meant as an id, even if no finding has it.
+/// A hexadecimal word of at least this length is treated as an id, even if no finding has it.
 const SURE_ID_CHARS: usize = 8;
 
 const WITHDRAWN: &str = "**I withdraw this finding.** It no longer counts in the verdict.\n\n";
@@ -33,7 +33,8 @@ const NOT_LIFTED: &str =
 pub(super) struct CurrentFinding {
     pub stored: StoredFinding,
     pub shown: ShownEarlierFinding,
-    /// It was dismissed or withdrawn, or is fixed. One whose thread is only resolved is not settled.
+    /// Whether the finding was dismissed, withdrawn or fixed. Merely resolving its thread does not
+    /// settle it.
     is_settled: bool,
 }
 
@@ -68,7 +69,8 @@ impl Responder<'_> {
             }
             _ => {}
         }
-        // A reply is short: the reader has the code at hand, and the summary has the notices.
+        // Keep the reply short. The reader can already see the code, and the summary has the
+        // notices.
         reply.answer.references.iter_mut().for_each(|it| it.place.hunk.clear());
         reply.answer.not_reviewed.retain(|file| file.kind != Omission::Skipped);
         reply.answer.notices.clear();
@@ -79,7 +81,7 @@ impl Responder<'_> {
         Ok(draft)
     }
 
-    /// `words` is the reason, perhaps after a finding's id.
+    /// Runs `/junior dismiss`. `words` is the reason, which may start with a finding's id.
     pub(super) fn dismiss(&self, inquiry: &Inquiry, words: &str) -> Result<DraftReply> {
         let (first, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
         let first = first.trim_matches(['`', ':', ',']);
@@ -135,7 +137,8 @@ impl Responder<'_> {
         let starts_so =
             |it: &CurrentFinding| id.len() >= MIN_ID_CHARS && it.stored.id.starts_with(&id);
         let mut matches: Vec<_> = all.into_iter().filter(starts_so).collect();
-        // A line that had a finding before gives the same id to the next.
+        // A new finding can have the same id as an earlier one on the same line. Prefer an exact
+        // match, and then an open finding.
         let rank = |it: &CurrentFinding| (it.stored.id == id, it.shown.is_open);
         let best = matches.iter().map(rank).max();
         matches.retain(|it| Some(rank(it)) == best);
@@ -162,7 +165,8 @@ impl Responder<'_> {
         Ok(CurrentFinding { stored: stored.clone(), shown, is_settled })
     }
 
-    /// Why a finding that the model calls wrong is not withdrawn, as the end of a sentence.
+    /// Returns why a finding is not withdrawn although the model now calls it wrong, worded as the
+    /// end of a sentence. Returns `None` if it can be withdrawn.
     fn why_it_stays(
         &self,
         one: &Admitted,
@@ -192,7 +196,7 @@ impl Responder<'_> {
         self.request()?.may_set_aside(&inquiry.account, &finding.shown.finding, &self.policy()?)
     }
 
-    /// The settings' policy, with the rule by which the last review decided what blocks.
+    /// The policy from the settings, but with the `fail_on` value that the last review used.
     fn policy(&self) -> Result<Policy> {
         let (policy, last) =
             (self.job.settings().output.policy(), self.request()?.discussion()?.last_review());

@@ -37,7 +37,7 @@ impl Responder<'_> {
         let assignment = FixAssignment { open, ..FixAssignment::default() };
         let round = Arc::new(FixRound { assignment, tree: EditedTree::of_commit() });
         self.job.task = Task::Fix(Arc::clone(&round));
-        // A record of this run would be taken for a review's.
+        // Do not record this run, because its record would be mistaken for a review's.
         let records = std::mem::take(&mut self.job.setup.instructions.settings.output.record);
         let outcome = self.run(None);
         self.job.setup.instructions.settings.output.record = records;
@@ -64,7 +64,8 @@ impl Responder<'_> {
         Ok(DraftReply::new(ReplyOutcome::Done, text))
     }
 
-    /// The one-click form of a fix that changes only its finding's one line.
+    /// Formats the fix as a suggestion that the forge can apply with one click. Returns `None`
+    /// unless the fix changes only the single line of its finding.
     fn suggestion(
         &self,
         inquiry: &Inquiry,
@@ -83,7 +84,8 @@ impl Responder<'_> {
     }
 }
 
-/// Half a patch would not apply, so one that does not fit in `room` bytes is left out.
+/// Formats the patch for a comment. A patch that does not fit in `room` bytes is left out, because
+/// a truncated one would not apply.
 fn patch(tree: &EditedTree, gathered: &Gathered, room: usize) -> Result<String> {
     let masked = tree.masked_patch(&gathered.redactor)?;
     let shown = String::from_utf8_lossy(&masked);

@@ -1,11 +1,13 @@
-//! The limit of answers, which ends a loop with another program and bounds what strangers can spend.
+//! Limits how many comments junior answers. This ends reply loops with other bots, and bounds the
+//! cost that people without write access can cause.
 
 use std::collections::{HashMap, HashSet};
 
 use junior_forge::{ReplyOutcome, ReplyState};
 use junior_review::conversation::CommentCommand;
 
-/// All the people without write access share this many threads' worth of replies.
+/// People without write access share one allowance per pull request, which is this many times the
+/// limit of a thread.
 const THREADS_FOR_READERS: usize = 4;
 
 const THREAD_IS_FULL: &str = "I have reached my limit of answers here, and leave the rest to you. \
@@ -13,11 +15,11 @@ const THREAD_IS_FULL: &str = "I have reached my limit of answers here, and leave
 const READERS_ARE_DONE: &str = "I have reached my limit of answers on this pull request for people \
     without write access.";
 
-/// What a comment gets.
+/// How junior responds to a comment, given the limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Allowance {
     Answer,
-    /// This notice that the limit is reached. Later comments get nothing.
+    /// Reply with this notice that the limit is reached. Later comments get no reply.
     LastWord(&'static str),
 }
 
@@ -40,7 +42,8 @@ impl AnswerLimit {
         limit
     }
 
-    /// Counts one more comment. `None` if it gets no reply. A writer's command is never limited.
+    /// Counts a comment against the limit and returns how to respond, or `None` for no reply.
+    /// Commands from people with write access are never limited.
     pub(super) fn take(
         &mut self,
         thread: &str,

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::harnesses::Purpose;
 use crate::{Host, Job, Models};
 
-/// Gives out the harnesses of other [`Models`], and adds up what they spend.
+/// Wraps a [`Models`], and adds up the tokens that its harnesses spend.
 pub(super) struct MeteredModels<'a> {
     models: &'a dyn Models,
     spent: Arc<Mutex<Usage>>,

@@ -43,9 +43,9 @@ struct Admitted {
 
 /// Deals with the comments of one pull request, one after another.
 struct Responder<'a> {
-    /// Starts any other job on the same pull request.
+    /// The launch options, for starting other jobs on the same pull request.
     launch: Launch,
-    /// Reads the whole pull request. Its task is set for each call.
+    /// A job that covers the whole pull request. Its task is set before each call.
     job: Job,
     services: &'a Services<'a>,
     /// The token budget, which all the calls share.
@@ -55,8 +55,9 @@ struct Responder<'a> {
     report: RespondReport,
 }
 
-/// Answers whatever waits on the pull request that `launch` names. Without `output.publish`, it
-/// writes nothing to the forge. A comment that fails is in the report, and does not stop the others.
+/// Answers the unanswered comments on the pull request that `launch` names. Without
+/// `output.publish`, it writes nothing to the forge. A failure on one comment goes into the report
+/// and does not stop the others.
 pub fn respond(launch: &Launch, services: &Services<'_>) -> Result<RespondReport> {
     let host = services.host;
     let mut responder = Responder::new(launch, services)?;
@@ -83,8 +84,8 @@ pub fn respond(launch: &Launch, services: &Services<'_>) -> Result<RespondReport
     Ok(responder.report)
 }
 
-/// Only reacts to the comments that [`respond`] will carry out, for a caller that cannot run that
-/// yet. It calls no model and posts no comment, so it is safe beside a review.
+/// Adds a reaction to each comment that [`respond`] will act on, for a caller that cannot run
+/// [`respond`] yet. It calls no model and posts no comment, so it can run during a review.
 pub fn acknowledge(launch: &Launch, services: &Services<'_>) -> Result<()> {
     let mut responder = Responder::new(launch, services)?;
     let (waiting, request) = (responder.admit()?, responder.request()?);
@@ -96,8 +97,8 @@ pub fn acknowledge(launch: &Launch, services: &Services<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Runs [`respond`] on each of the project's open pull requests where something waits. One that
-/// fails does not stop the others.
+/// Runs [`respond`] on each open pull request that has unanswered comments. A failure on one does
+/// not stop the others.
 pub fn respond_to_all(launch: &Launch, services: &Services<'_>) -> Result<Vec<RespondReport>> {
     let mut reports = Vec::new();
     for url in crate::pull_request::with_waiting_comments(launch, services.host)? {
@@ -131,7 +132,7 @@ impl<'a> Responder<'a> {
             &mut job.setup.instructions.settings.llm,
             job.setup.instructions.settings.output.publish,
         );
-        // These are for reviews, which get a job of their own.
+        // Parts, passes and verification apply only to reviews, which get their own job.
         (llm.max_parts, llm.passes, llm.verify) = (1, 1, false);
         Ok(Self {
             max_total_tokens: llm.max_total_tokens,
@@ -147,7 +148,8 @@ impl<'a> Responder<'a> {
         self.job.setup.require_pull_request()
     }
 
-    /// The waiting comments that get a reply: not those of bots, nor those past the limit.
+    /// Returns the unanswered comments that should get a reply. Comments from bots and comments
+    /// over the limit get none.
     fn admit(&mut self) -> Result<Vec<Admitted>> {
         let (host, output) = (self.services.host, &self.job.settings().output);
         let request = self.job.setup.require_pull_request()?;
@@ -176,7 +178,8 @@ impl<'a> Responder<'a> {
         host.step(format!("answering `{}`", inquiry.said.author));
         let spent = self.report.usage;
         let DraftReply { outcome, text, dismissal } = match self.draft(one) {
-            // A stranger's comment that makes the model fail must not be paid for on every run.
+            // The model call cost tokens and failed, and the author has no write access. Post a
+            // refusal, so that later runs do not pay for the same comment again.
             Err(failure)
                 if one.access != Access::Write
                     && self.report.usage != spent
@@ -274,8 +277,9 @@ impl<'a> Responder<'a> {
 }
 
 impl Job {
-    /// Drops the settings that are meant for the review of a push: where it starts, and the
-    /// linters' reports, which only that review's own CI job has.
+    /// Makes the job cover the whole pull request. It clears the settings that apply only to the
+    /// review of a push: the start commit, and the linter reports, which only that review's CI job
+    /// has.
     fn read_whole_request(&mut self) {
         let context = &mut self.setup.instructions.settings.context;
         (context.incremental, context.base_sha) = (false, None);
@@ -289,7 +293,8 @@ impl Admitted {
             && (self.access == Access::Write || !self.inquiry.command.needs_write_access())
     }
 
-    /// Why the author may not command junior or have a finding withdrawn, as the end of a sentence.
+    /// Returns why the author may not run commands or get a finding withdrawn, worded as the end of
+    /// a sentence. Returns `None` if they have write access.
     fn lack_of_access(&self) -> Option<String> {
         match self.access {
             Access::Write => None,

@@ -1,5 +1,5 @@
-//! Decides the verdict again after a dismissal. It is an incremental review of the commit that was
-//! last reviewed, with its model calls taken out, and is published as any review is.
+//! Recomputes the verdict after a dismissal. It runs an incremental review of the last reviewed
+//! commit without any model calls, and publishes that like any other review.
 
 use std::sync::Arc;
 
@@ -13,7 +13,8 @@ use crate::harnesses::Purpose;
 use crate::{Delivery, Job, JobOptions, Output, Plan, Runbook, Setup, pull_request};
 
 impl Responder<'_> {
-    /// Also finishes the work of a run that was stopped between its reply and the summary.
+    /// Republishes the summary if a dismissal has made it outdated. This also covers an earlier run
+    /// that was stopped after replying but before updating the summary.
     pub(super) fn update_verdict(&mut self) -> Result<()> {
         let (request, host) = (self.request()?, self.services.host);
         let outdated = |last: Option<LastReview>| last.filter(|it| it.is_outdated);
@@ -44,16 +45,18 @@ impl Responder<'_> {
         Ok(())
     }
 
-    /// Returns whether the summary blocks.
+    /// Recomputes and publishes the last review, and returns whether it blocks.
     fn publish_again(&self, mut job: Job, last: &LastReview) -> Result<bool> {
         let host = self.services.host;
         job.read_whole_request();
         let settings = &mut job.setup.instructions.settings;
         (settings.context.incremental, settings.llm.verify) = (true, false);
-        // The review's own CI job may have had flags that this one lacks.
+        // Use the last review's failure settings, because its CI job may have had flags that this
+        // one lacks.
         settings.output.fail_on = last.fail_on.or(settings.output.fail_on);
         settings.output.fail_on_incomplete |= last.fail_on_incomplete;
-        // Without this setting, resolving lifts a block only in a project's incremental reviews.
+        // If `block_lifted_by` is unset, resolving a thread lifts a block only in the project's own
+        // incremental reviews. So ignore threads that were resolved after the last review.
         if settings.output.block_lifted_by.is_none()
             && let Some(request) = &mut job.setup.pull_request
         {

@@ -12,7 +12,7 @@ pub struct RespondReport {
     pub published: bool,
     /// One for each comment that was dealt with, oldest first.
     pub replies: Vec<ReplyReport>,
-    /// Of all the model calls, failed ones included.
+    /// The total usage of all model calls, including failed ones.
     pub usage: Usage,
     /// Whether the summary requests changes, if this run wrote it.
     pub blocks: Option<bool>,
@@ -24,19 +24,20 @@ pub struct RespondReport {
 /// A comment, and junior's reply to it.
 #[derive(Debug, Clone, Serialize)]
 pub struct ReplyReport {
-    /// Names the comment within the pull request.
+    /// A key that identifies the comment within the pull request.
     pub comment: String,
     pub author: String,
     pub file_path: Option<String>,
     pub line_number: Option<u32>,
-    /// Such as `review thorough`, or `question`.
+    /// The command's name, such as `review thorough` or `question`.
     pub command: &'static str,
     pub outcome: ReplyOutcome,
     /// The id of the finding that was dismissed or withdrawn, or that the thread is about.
     pub finding: Option<String>,
-    /// Markdown.
+    /// The reply, in Markdown.
     pub text: String,
-    /// False without `--publish`, if posting failed, or if another run was quicker.
+    /// Whether this run posted the reply. It is false without `--publish`, if posting failed, or if
+    /// another run replied first.
     pub posted: bool,
 }
 

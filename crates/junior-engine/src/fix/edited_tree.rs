@@ -20,7 +20,7 @@ use crate::redact::Redactor;
 /// A project's folder, and the files in it that fixes have changed or added.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct EditedTree {
-    /// `None` for the files of a commit, which are not on disk.
+    /// The project's folder, or `None` if the edits apply to a commit and not to files on disk.
     root: Option<PathBuf>,
     files: BTreeMap<String, EditedFile>,
 }
@@ -43,12 +43,13 @@ impl EditedTree {
         Self { root: Some(root.to_owned()), files: files.collect() }
     }
 
-    /// The files that the model reads, with no edit yet. Such a tree can only become a patch.
+    /// Returns a tree with no edits, for a commit's files. It can produce a patch, but cannot be
+    /// applied to disk.
     pub(crate) fn of_commit() -> Self {
         Self { root: None, files: BTreeMap::new() }
     }
 
-    /// The file and the edit, if there is just one of each.
+    /// Returns the file and the edit if the tree has exactly one edit, in an existing file.
     pub(crate) fn only_edit(&self) -> Option<(&str, LineEdit)> {
         let (name, file) = self.files.first_key_value().filter(|_| self.files.len() == 1)?;
         let edits =
@@ -70,8 +71,9 @@ impl EditedTree {
         self.contents().map(text).collect()
     }
 
-    /// This tree with an answer's new files and edits. `visible` is the project as the model could
-    /// read it. The error names each item that does not fit, and is worded for the model.
+    /// Returns a copy of this tree with an answer's new files and edits. `visible` is the project
+    /// as the model could read it. The error lists each item that cannot be applied, and is worded
+    /// for the model.
     pub(crate) fn with_answer(
         &self,
         answer: &FixAnswer,
@@ -130,8 +132,8 @@ impl EditedTree {
         Ok(())
     }
 
-    /// A file that the model may edit: one that is on disk just as the model could read it. That
-    /// rules out an ignored file, a notebook, and a file that git stores encrypted.
+    /// Opens a file for editing. Fails unless its content is the text that the model could read,
+    /// which rules out ignored files, notebooks and files that git stores encrypted.
     fn open(&self, name: &str, visible: &Snapshot) -> Result<EditedFile> {
         let on_disk = self.root.as_ref().map(|root| WorkFile::open(root, name)).transpose()?;
         let bytes = match &on_disk {
@@ -157,7 +159,7 @@ impl EditedTree {
         Ok(patches.collect::<Result<Vec<_>>>()?.concat())
     }
 
-    /// The patch to show. It is the same, unless it has a secret to mask.
+    /// The patch with any secrets masked, for display.
     pub(crate) fn masked_patch(&self, redactor: &Redactor) -> Result<Vec<u8>> {
         let has_secret = |bytes: &[u8]| {
             let text = decode_verbatim(bytes);
@@ -165,7 +167,8 @@ impl EditedTree {
         };
         let mut patch = Vec::new();
         for (name, file) in &self.files {
-            // Files are masked whole, because a private key is known only by the lines around it.
+            // Mask whole files, because a line of a private key can only be recognised by the lines
+            // around it.
             let masks = has_secret(&file.after) || file.before.as_deref().is_some_and(has_secret);
             patch.extend(file.patch(name, |bytes| {
                 let masked = || redactor.all(&decode_verbatim(bytes)).into_bytes();

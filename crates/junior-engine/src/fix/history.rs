@@ -21,8 +21,8 @@ const MAX_STEPS: usize = 20;
 
 /// A project's undo file, locked for as long as this value lives.
 ///
-/// It is kept in the user's state folder. In the project, a change could commit one of its own, and
-/// the code that it holds could be committed by mistake.
+/// It is kept in the user's state folder. If it were in the project, a change could supply a forged
+/// one, and the code that it holds could be committed by mistake.
 pub struct FixHistory {
     root: PathBuf,
     path: PathBuf,
@@ -99,7 +99,7 @@ impl FixHistory {
             });
             edited.push((*file, after));
         }
-        // The way back is on disk before any file is touched.
+        // Save the undo step before changing any file.
         self.steps.push(UndoStep { ids, files, created: created.clone(), review: None });
         self.save()?;
         let written: Vec<_> = edited.iter().map(|(file, after)| (*file, after.bytes())).collect();
@@ -116,7 +116,8 @@ impl FixHistory {
         })
     }
 
-    /// Notes the record of a review of the last step's fixes, which undoing them sets aside.
+    /// Links the last step to the record that reviewed its fixes. Undoing the step hides that
+    /// record.
     pub(super) fn add_review(&mut self, id: &str) -> Result<()> {
         if let Some(step) = self.steps.last_mut() {
             step.review = Some(id.to_owned());
@@ -152,7 +153,8 @@ pub fn undo(history: &mut FixHistory) -> Result<UndoReport> {
     write_all(&restored.iter().map(|(file, before)| (file, before.bytes())).collect::<Vec<_>>())?;
     created.iter().try_for_each(|file| file.remove(&history.root))?;
     if let Some(id) = &step.review {
-        // That review is of code that is gone, so the one before it is the last again.
+        // That review is of code that no longer exists. Rename its record, so that the previous
+        // review becomes the latest again.
         let record = crate::records::folder(&history.root).join(format!("{id}.json"));
         let _ = std::fs::rename(&record, record.with_extension(crate::records::UNDONE));
     }

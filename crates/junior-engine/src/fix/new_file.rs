@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::work_file::{WorkFile, place_in};
 
-/// A place in the project where no file is yet, and where one may be created.
+/// A path in the project that has been checked to be free and safe for a new file.
 pub(super) struct NewFile {
     name: String,
     path: PathBuf,
@@ -57,13 +57,13 @@ impl NewFile {
         Ok(Self { name: name.to_owned(), path, missing_folders })
     }
 
-    /// How to take back writing `bytes` here.
+    /// Returns the undo entry for creating this file with `bytes`.
     pub(super) fn undo_entry(&self, bytes: &[u8]) -> CreatedFile {
         let digest = Digest::new().part(bytes).hex();
         CreatedFile { path: self.name.clone(), digest, folders: self.missing_folders }
     }
 
-    /// Never replaces a file, and leaves no part of one behind.
+    /// Creates the file. Fails if it exists, and removes a partly written file after an error.
     pub(super) fn write(&self, bytes: &[u8]) -> Result<()> {
         let failed = |error| Failure::io("write", &self.path, &error);
         self.path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;

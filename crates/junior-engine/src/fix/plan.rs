@@ -17,9 +17,9 @@ use super::work_file::{WorkFile, refusal};
 use crate::Host;
 use crate::records::Record;
 
-/// The start of an id must have this many characters to stand for the id.
+/// The minimum length of an abbreviated finding id.
 const MIN_ID_PREFIX: usize = 4;
-/// An error lists at most so many ids.
+/// The maximum number of ids that an error message lists.
 const MAX_LISTED_IDS: usize = 10;
 
 /// The edits that a review's replacements make to the working tree. Nothing is written until
@@ -51,7 +51,8 @@ impl FixPlan {
         Self::of(record, &findings, is_named, root, checkout)
     }
 
-    /// With `needs_all`, two fixes for the same lines are a failure. Otherwise the first is taken.
+    /// Plans the fixes of these findings. If two fixes overlap, it fails when `needs_all` is set,
+    /// and otherwise keeps the first.
     pub(super) fn of(
         record: &Record,
         findings: &[&Finding],
@@ -59,7 +60,7 @@ impl FixPlan {
         root: &Path,
         checkout: Option<&Repository>,
     ) -> Result<Self> {
-        // Git is asked only where the record has no hashes of the reviewed lines.
+        // Read from git only if the record lacks hashes for some reviewed lines.
         let lacks_hashes =
             |it: &&Finding| it.replacement.is_some() && !record.reviewed_lines.contains_key(&it.id);
         let (_, committed) =

@@ -11,21 +11,21 @@ use super::edited_tree::edits_between;
 use super::new_file::{CreatedFile, NewFile};
 use super::work_file::{WorkFile, write_all};
 
-/// Edits and new files. Whether they are in the working tree is worked out from its files, so it
-/// stays true through other edits, a revert or a checkout.
+/// A fix's edits and new files. Whether it is applied is not stored, but computed from the working
+/// tree, so the answer stays right after other edits, a revert or a checkout.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ProposedFix {
     edited: Vec<ProposedEdits>,
     added: Vec<ProposedFile>,
 }
 
-/// How a [`ProposedFix`] stands in the working tree.
+/// Whether a [`ProposedFix`] is applied in the working tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ProposedFixState {
     /// It can be applied. A part of it may be there already.
     Ready,
     Applied,
-    /// Some of its lines are neither as they were nor as it would make them.
+    /// Some of its lines match neither the original code nor the fixed code.
     Outdated,
 }
 
@@ -35,7 +35,7 @@ struct ProposedEdits {
     /// Hashes of the whole file, without and with the edits.
     before: String,
     after: String,
-    /// Taking these back puts the edits in.
+    /// The undo entries of the reverse edit. Undoing them therefore applies the fix.
     forward: Vec<AppliedFix>,
     back: Vec<AppliedFix>,
 }
@@ -97,7 +97,8 @@ impl ProposedFix {
             .unwrap_or(ProposedFixState::Ready)
     }
 
-    /// Writes what is not in the working tree yet: all of it, or nothing.
+    /// Applies the parts of the fix that are not in the working tree yet. It writes all of them or
+    /// none.
     pub fn apply(&self, root: &Path) -> Result<()> {
         self.ensure_current(root)?;
         let edited = self.rewritten(root, ProposedFixState::Ready)?;
@@ -113,7 +114,8 @@ impl ProposedFix {
         })
     }
 
-    /// Takes out what is in the working tree. Other edits to its files stay.
+    /// Reverts the parts of the fix that are in the working tree. Other edits to the same files are
+    /// kept.
     pub fn take_back(&self, root: &Path) -> Result<()> {
         self.ensure_current(root)?;
         write(&self.rewritten(root, ProposedFixState::Applied)?)?;
@@ -130,7 +132,8 @@ impl ProposedFix {
         Ok(())
     }
 
-    /// Each file that is in the state `from`, with what it holds in the other state.
+    /// Returns each file that is in the state `from`, with its content after applying or reverting
+    /// the fix.
     fn rewritten(
         &self,
         root: &Path,
@@ -159,8 +162,8 @@ impl ProposedEdits {
         if now == self.after {
             return ProposedFixState::Applied;
         }
-        // The gap where lines were deleted, or are to go, can be found in both versions. Lines with
-        // text are the better sign.
+        // Both directions can match, because the position of an insertion or deletion exists in
+        // both versions. If the fix writes text and that text is present, count it as applied.
         let writes_text = self.back.iter().any(|fix| !fix.written.code().trim().is_empty());
         match (file.without(&self.forward).is_ok(), file.without(&self.back).is_ok()) {
             (true, true) if writes_text => ProposedFixState::Applied,

@@ -19,7 +19,8 @@ pub(super) struct Replacement<'a> {
     pub finding: &'a Finding,
     pub path: &'a str,
     code: &'a str,
-    /// `None` if the record has no hashes of the lines and the reviewed file is gone.
+    /// The lines to replace. `None` if the record has no hashes of them and the reviewed file is
+    /// gone.
     reviewed: Option<ReviewedLines>,
 }
 
@@ -42,7 +43,8 @@ pub(super) fn replacements<'a>(
         let mut texts = sources.iter().filter_map(|source| source.read(Side::New, path).ok()?);
         let is_reviewed =
             |text: &str| record.files.get(*path) == Some(&Digest::new().part(text).hex());
-        // Without a git source, the lines may count in a piped patch that was never applied.
+        // Use the file only if the review came from git. A piped patch may never have been applied,
+        // so its line numbers may not match the file.
         let text = texts.find(|text| is_reviewed(text)).filter(|_| record.reviewed.is_some())?;
         Some((FileLines::new(&text), lines_by_id(path, &text), text))
     };
@@ -60,8 +62,8 @@ pub(super) fn replacements<'a>(
     findings.iter().filter_map(replacement).collect()
 }
 
-/// The file and replacement of a finding that has one. A notebook's has none that can be applied,
-/// because the review read its cells and the file holds JSON.
+/// Returns the path and replacement of a finding that has both. Returns `None` for a notebook,
+/// because the review read its cells but the file holds JSON.
 pub(super) fn path_and_code(finding: &Finding) -> Option<(&str, &str)> {
     let is_notebook = |path: &&str| {
         Path::new(path).extension().is_some_and(|it| it.eq_ignore_ascii_case("ipynb"))
@@ -84,7 +86,7 @@ pub(crate) fn review_of(record: &Record) -> Result<Review> {
     }
 }
 
-/// The open findings, most severe first: of two fixes for the same lines, the first is taken.
+/// The open findings, most severe first, so that the more severe of two overlapping fixes is kept.
 pub(super) fn open_findings(review: &Review) -> Vec<&Finding> {
     let mut findings: Vec<_> = review.comments.iter().collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));

@@ -57,7 +57,8 @@ impl WorkFile {
         Ok(self.source.apply(&self.name, &edits.iter().collect::<Vec<_>>()).0)
     }
 
-    /// A new file beside this one, with its permissions, ready to take its place.
+    /// Writes `bytes` to a temporary file in the same folder and with the same permissions, ready
+    /// to replace this file.
     fn stage(&self, bytes: &[u8]) -> io::Result<NamedTempFile> {
         let permissions = self.path.metadata()?.permissions();
         if permissions.readonly() {
@@ -84,7 +85,7 @@ pub fn write_all(files: &[(&WorkFile, &[u8])]) -> Result<()> {
             return Err(Failure::usage(format!("`{}` was edited in the meantime", file.name))
                 .hint("nothing was changed; try again"));
         }
-        // Closed at once, so that a fix of many files does not run out of file handles.
+        // Close each file at once, so that a fix of many files does not run out of file handles.
         staged.push(file.stage(bytes).map_err(|error| failed(file, error))?.into_temp_path());
     }
     for (index, staged) in staged.into_iter().enumerate() {
@@ -113,14 +114,14 @@ pub(super) fn refusal(name: &str, error: FixError) -> Failure {
     Failure::usage(message).hint(format!("nothing was changed; {BY_HAND}"))
 }
 
-/// The place of a file that exists.
+/// Like [`place_in`], but also fails unless the file exists.
 fn plain_path(root: &Path, name: &str) -> Result<PathBuf> {
     Some(place_in(root, name)?)
         .filter(|path| path.is_file())
         .ok_or_else(|| Failure::usage(format!("`{name}` is not in the working tree")).hint(BY_HAND))
 }
 
-/// The file's place under `root`, if no step of the way is a link, `..` or git's own folder.
+/// Joins `name` to `root`. Fails if any component is a link, `..` or `.git`.
 pub(super) fn place_in(root: &Path, name: &str) -> Result<PathBuf> {
     let refuse = |why: &str| Failure::usage(format!("`{name}` {why}")).hint(BY_HAND);
     let mut path = root.to_owned();

@@ -79,7 +79,8 @@ impl HarnessKind for CliSpec {
 
 fn options(given: HarnessSettings<'_>) -> AgentOptions {
     let llm = &given.settings.llm;
-    // With `llm.base_url` the keys are for that server, which no CLI is told of.
+    // If `llm.base_url` is set, the keys belong to that server. The CLI does not know its address,
+    // so it must not get them.
     let spare = |key: &Option<Secret>, base_url: &Option<String>| {
         let key = key.clone().filter(|_| llm.base_url.is_none())?;
         Some(SpareKey { key, base_url: base_url.clone() })

@@ -80,7 +80,8 @@ impl HarnessKind for ApiKind {
     }
 }
 
-/// The harness without effort and fast mode, which have no bearing on whether it is ready.
+/// Builds the harness without the effort and fast-mode settings, which do not affect whether it is
+/// ready.
 fn untuned(given: HarnessSettings<'_>) -> Result<ApiHarness> {
     ApiHarness::new(ApiOptions { effort: None, fast: false, ..options(given) })
 }

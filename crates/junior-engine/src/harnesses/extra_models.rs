@@ -12,15 +12,15 @@ use super::model_name::{ModelName, has_main_provider, has_users_server, with_mai
 use super::table;
 use crate::{Host, Runbook};
 
-/// One such model, with the settings that reach it.
+/// A model other than the main one, with the settings for calling it.
 pub(crate) struct ExtraModel {
     pub role: ModelRole,
-    /// As the user wrote it.
+    /// The model's name, as the user wrote it.
     name: String,
     settings: Settings,
 }
 
-/// Whether one such model could answer a call now, as `junior doctor` shows it.
+/// Whether an extra model could answer a call now, as `junior doctor` shows it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ExtraModelReadiness {
     pub role: ModelRole,
@@ -28,7 +28,7 @@ pub struct ExtraModelReadiness {
     pub readiness: Readiness,
 }
 
-/// The extra models whose role `is_wanted`, beside the main model `main`.
+/// Returns the extra models whose role `is_wanted` accepts. `main` is the main model.
 pub(crate) fn extra_models(
     settings: &Settings,
     env: &Environment,
@@ -80,8 +80,9 @@ pub fn survey_extra_models(
     extra_models(settings, env, main.profile(), |_| true, host)?.into_iter().map(check).collect()
 }
 
-/// Fails if `harness` is an agent CLI that is not logged in. A run with one model leaves that to
-/// its first call, but with several, another may have been paid by then.
+/// Fails if `harness` is an agent CLI that is not logged in. A run with one model finds that out on
+/// its first call. A run with several checks first, so that it does not pay another model and then
+/// fail.
 pub(crate) fn ensure_logged_in(
     harness: &str,
     settings: &Settings,
@@ -98,7 +99,7 @@ pub(crate) fn ensure_logged_in(
 }
 
 impl ExtraModel {
-    /// For a run, it fails unless the model's key or login is there.
+    /// Builds the model's harness. For a real run, fails if its key or login is missing.
     pub(crate) fn open(
         &self,
         env: &Environment,
@@ -114,7 +115,8 @@ impl ExtraModel {
         opened.map_err(|failure| failure.context(title(self.role, &self.name)))
     }
 
-    /// `effort` and `fast` are meant for the main model, so a model that lacks one does without.
+    /// Builds the harness. If that fails, retries without `fast` and then without `effort`, because
+    /// those settings are meant for the main model and this one may not support them.
     fn build(
         &self,
         env: &Environment,
@@ -131,8 +133,9 @@ impl ExtraModel {
         }
     }
 
-    /// The user's own setting that keeps the project's files from adding this model. Where they
-    /// could not move the main model to another harness or provider, they cannot add one either.
+    /// Returns the key of a user setting that forbids the project's settings from adding this
+    /// model. If the project could not move the main model to another harness or provider, it may
+    /// not add a model there either.
     fn overruled_by(&self, of_main: &Settings, main: &Profile) -> Option<&'static str> {
         let choices = &of_main.choices;
         if !choices.is_from_project(self.role.key())

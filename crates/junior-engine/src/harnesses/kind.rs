@@ -23,7 +23,8 @@ pub(super) trait HarnessKind: Sync {
     /// Checks what a run would need, without calling a model.
     fn readiness(&'static self, given: HarnessSettings<'_>, cancel: &Cancel) -> Readiness;
 
-    /// Whether it has a login that [`Self::build`] does not check, and only [`Self::readiness`] does.
+    /// Whether the harness has a login that only [`Self::readiness`] checks, and [`Self::build`]
+    /// does not.
     fn has_own_login(&self) -> bool {
         false
     }
@@ -97,7 +98,8 @@ pub(super) struct HarnessSettings<'a> {
 }
 
 impl HarnessInfo {
-    /// `state` says what the harness would use, or why it is not ready.
+    /// Builds a [`Readiness`]. `state` is a description of what the harness would use, or the
+    /// reason why it is not ready.
     pub(super) fn readiness(self, state: Result<String>) -> Readiness {
         let Self { name, aliases, description, variables, .. } = self;
         let ready = state.is_ok();
@@ -148,15 +150,16 @@ impl HarnessSettings<'_> {
         Ok(())
     }
 
-    /// The environment for a program that a harness starts. It also lacks junior's own variables
-    /// for the secrets that only the `api` harness uses.
+    /// The environment for a program that a harness starts. It omits the forge tokens, and junior's
+    /// variables for secrets that only the `api` harness uses.
     pub(super) fn without_forge_tokens(self) -> Environment {
         let own = ["JUNIOR_HEADERS", "JUNIOR_BEDROCK_API_KEY", "JUNIOR_AZURE_API_KEY"];
         junior_agents::without_forge_tokens(self.env, &self.settings.forge.tokens())
             .without(|name| own.contains(&name))
     }
 
-    /// For a harness that cannot be built: fails a run at once, and lets a dry run go on.
+    /// Handles a harness that cannot be built. A real run fails with `why`, and a dry run gets a
+    /// placeholder.
     pub(super) fn unready(
         self,
         name: &'static str,

@@ -27,7 +27,8 @@ pub(crate) use self::relay::relay_storage;
 pub use self::survey::{likely_choice, survey};
 use crate::Host;
 
-/// The harnesses of release 0.3.0. Its length is part of its type, so it cannot grow: use [`names`].
+/// The harness names of release 0.3.0, kept for API compatibility. The array cannot grow without
+/// changing its type, so use [`names`] for the current list.
 pub const NAMES: [&str; 6] = ["claudecode", "codex", "pi", "api", "local", "command"];
 
 /// Every harness's name, in the order in which the automatic choice tries them.
@@ -52,7 +53,8 @@ pub fn choose(
         && required != named
     {
         let clash = format!("`{}` always runs on `{required}`, not `{named}`", settings.runbook);
-        // A harness in a file or a variable is a default for all runbooks; a flag is meant for this one.
+        // A harness that is set in a file or a variable is only a default, so the runbook overrides
+        // it. A conflicting flag is an error.
         if is_flag("llm.harness") {
             return Err(Failure::usage(clash).hint("leave out `--harness`"));
         }
@@ -60,7 +62,8 @@ pub fn choose(
     }
     match required.or(named) {
         Some(name) => table::named(name)?.build(given, purpose, host),
-        // The automatic choice would send the code to a model that the user did not mean to pay.
+        // Do not choose automatically. The user wanted the relay, and another harness would send
+        // the code to a paid model.
         None if is_flag("llm.relay_dir") => {
             Err(Failure::usage("`--relay-dir` is given, but no harness is named")
                 .hint("add `--harness relay`"))
@@ -69,7 +72,7 @@ pub fn choose(
     }
 }
 
-/// One of [`names`], for a name or an alias.
+/// Resolves a harness's name or alias to one of [`names`].
 pub fn canonical(name: &str) -> Result<&'static str> {
     Ok(table::named(name)?.about().name)
 }

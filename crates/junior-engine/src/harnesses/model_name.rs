@@ -1,4 +1,5 @@
-//! Reads the name of a model that is named beside the main one, and gives it settings of its own.
+//! Parses the name of an extra model, such as a fallback, and derives its settings from the main
+//! model's.
 
 use std::borrow::Cow;
 
@@ -16,9 +17,9 @@ const API: &str = "api";
 /// A model as `--fallback-model` and its like take it: `[harness:][provider:]name`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct ModelName<'a> {
-    /// `None` where it is the main model's.
+    /// The harness, or `None` to use the main model's.
     harness: Option<&'static str>,
-    /// `None` for the harness's default.
+    /// The model, or `None` to use the harness's default.
     model: Option<&'a str>,
 }
 
@@ -28,7 +29,7 @@ impl<'a> ModelName<'a> {
             return Self { harness: Some(API), model: Some(name) };
         }
         let (prefix, rest) = name.split_once(':').unwrap_or((name, ""));
-        // `gemini:` is the provider, so its CLI needs another prefix.
+        // The prefix `gemini:` means the API provider, so Gemini CLI is written `gemini-cli:`.
         match table::named(if prefix == "gemini-cli" { "gemini" } else { prefix }) {
             Ok(kind) => Self {
                 harness: Some(kind.about().name),
@@ -38,10 +39,11 @@ impl<'a> ModelName<'a> {
         }
     }
 
-    /// The settings that reach this model, given those that reach `main`.
+    /// Derives this model's settings from `of_main`, the settings of the main model.
     ///
-    /// A name with no provider stays with the main model's, and is never placed by whichever key
-    /// happens to be set. `base_url` and `headers` are the main provider's, so no other gets them.
+    /// A name with no provider gets one from `provider_for`, and never from whichever API key
+    /// happens to be set. `base_url` and `headers` belong to the main provider, so they are cleared
+    /// for any other.
     pub(super) fn settings(self, of_main: &LlmSettings, main: &Profile) -> Result<LlmSettings> {
         let harness = self.harness.unwrap_or(main.name);
         let model = self.model.map(str::to_owned);
@@ -57,7 +59,8 @@ impl<'a> ModelName<'a> {
         if llm.model.as_deref().and_then(provider_of) != main_provider {
             (llm.base_url, llm.headers) = Default::default();
         }
-        // A cloud that is named beside a gateway's model cannot be mistaken for one of those.
+        // The name has an explicit provider other than OpenAI. Clear OpenAI's base URL, so that the
+        // name is not taken for one of that gateway's models.
         if llm.model.as_deref().and_then(provider_of).is_some_and(|it| it != "openai") {
             llm.openai_base_url = None;
         }
@@ -65,12 +68,13 @@ impl<'a> ModelName<'a> {
     }
 }
 
-/// The settings in which the first reviewer is the main model, if no model is named and the
-/// harness allows it.
+/// Returns the settings with the first reviewer made the main model, if no main model is set and
+/// the reviewer fits the chosen harness.
 pub(super) fn with_main_model(settings: &Settings) -> Cow<'_, Settings> {
     let llm = &settings.llm;
     let named = llm.harness.as_deref().and_then(|name| super::canonical(name).ok());
-    // A project's reviewer does not take the place of the user's own server.
+    // If the user has set their own server, a reviewer from the project's settings must not move
+    // the main model to another harness.
     let keeps_server =
         has_users_server(settings) && settings.choices.is_from_project("llm.reviewers");
     let named = named.or(keeps_server.then_some(API));
@@ -103,7 +107,8 @@ pub(super) fn has_main_provider(llm: &LlmSettings, of_main: &LlmSettings, main: 
         }
 }
 
-/// `None` for a compatible server, which only its address names.
+/// The main model's provider, or `None` if its name has no provider prefix, as on a compatible
+/// server.
 fn main_provider(of_main: &LlmSettings, main: &Profile) -> Option<String> {
     let model = if main.name == API { &main.model } else { &of_main.model };
     model.as_deref().and_then(provider_of)
@@ -114,8 +119,9 @@ fn provider_of(model: &str) -> Option<String> {
     Some(prefix.trim().to_lowercase())
 }
 
-/// The provider of a name that has none. That is the main model's, unless the main model is at its
-/// maker's own address, which serves no other maker's models.
+/// Chooses the provider for a model name that has no prefix. It is the main model's provider,
+/// unless that is a model maker's own API, which serves no other maker's models. The maker is then
+/// inferred from the name.
 fn provider_for<'a>(name: &str, main_provider: &'a str, of_main: &LlmSettings) -> Result<&'a str> {
     let is_at_maker = of_main.base_url.is_none()
         && match main_provider {

@@ -32,14 +32,16 @@ struct CallPlace {
 }
 
 impl<'a> ReviewPipeline<'a> {
-    /// Fails only if no call was answered.
+    /// Runs every pass of every reviewer, and collects the answers. Failed calls cause an error
+    /// only if no call was answered.
     pub(super) fn find(&self) -> Result<Found<'a>> {
         let mut found = Found::new(self.plan);
         for pass in 0..self.passes() {
             if pass > 0 {
                 self.host.progress(Progress::LookingAgain { pass: pass + 1 });
             }
-            // A fallback catches up before the next pass, so a token budget buys coverage first.
+            // Run the fallbacks for this pass before starting the next, so that a limited token
+            // budget is spent on reading every file once first.
             let mut round = 0..found.readings.len();
             while !round.is_empty() {
                 let failed = self.ask_round(&mut found, round.clone(), pass)?;
@@ -138,7 +140,8 @@ impl<'a> ReviewPipeline<'a> {
         let review = check::check(answer, &self.subject.change, self.contents)?;
         reading.model = Some(self.caller.name_of(reading.plan().profile()));
         reading.parts.entry(place.part).or_default().answers.push(found.answers.len());
-        // Each reviewer's passes are looks of their own.
+        // Number each reviewer's passes separately, so that they count as independent readings when
+        // answers are merged.
         let pass = number(reading.reviewer.0 * self.passes() + place.pass);
         found.answers.push(PartReview { pass, review });
         found.rulings.extend(rulings);
@@ -171,7 +174,8 @@ impl<'a> ReviewPipeline<'a> {
             part.failure = Some(failure);
         }
         let reviewer = reading.reviewer;
-        // Two reviewers can fail alike, and their fallback is then not paid twice.
+        // Two reviewers can fail on the same files. Do not send the same requests to their fallback
+        // twice.
         let is_new = |next: &Plan| {
             !found.readings.iter().any(|it| it.parts.is_empty() && asks_the_same(it.plan(), next))
         };
@@ -181,7 +185,8 @@ impl<'a> ReviewPipeline<'a> {
         Ok(())
     }
 
-    /// The plan that takes over the files of those calls for which a fallback may do better.
+    /// Plans the files of the failed calls for the next fallback. Returns `None` if no failure
+    /// allows a fallback, or no fallback is left.
     fn successor(
         &self,
         reading: &Reading<'_>,
@@ -197,7 +202,8 @@ impl<'a> ReviewPipeline<'a> {
     }
 }
 
-/// A later pass is told what its own reviewer has found in its part, and nothing of the others'.
+/// Builds a call's request. A later pass also lists what the same reviewer has already found in
+/// this part, but not what other reviewers have found.
 fn request<'c>(
     call: &'c PlannedCall,
     reading: &Reading<'_>,

@@ -1,4 +1,4 @@
-//! What the find stage came to: the answers, and which model read which files.
+//! The result of the find stage: the answers, and which model read which files.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -23,14 +23,14 @@ pub(super) struct Found<'a> {
 
 /// One model's reading of the change, or of the files that were handed to it.
 pub(super) struct Reading<'a> {
-    /// The plan of the reviewer that it began with, and that reviewer's index.
+    /// The index and plan of the reviewer that this reading belongs to.
     pub reviewer: (usize, &'a Plan),
     pub fallback: Option<Plan>,
     /// The model's name, once it has answered.
     pub model: Option<String>,
     pub parts: BTreeMap<usize, PartStatus>,
-    /// The answers that its files got before they were handed over, as indices into
-    /// [`Found::answers`].
+    /// The answers that earlier models gave for these files before this fallback took over, as
+    /// indices into [`Found::answers`].
     pub inherited: Vec<usize>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Reading<'a> {
         answered.flat_map(|part| &part.paths).map(String::as_str)
     }
 
-    /// The files of the parts that got none, with the reason.
+    /// The files of the parts that got no answer, each with the reason.
     fn lost_files(&self) -> Vec<NotReviewed> {
         let mut lost = Vec::new();
         for part in self.parts.values().filter(|part| part.answers.is_empty()) {
@@ -101,8 +101,8 @@ impl<'a> Found<'a> {
         self.readings.iter().flat_map(Reading::answered_files).collect()
     }
 
-    /// The files that no model read to their end, each with the reason of the last that tried:
-    /// first those that a plan left out, and then those whose calls got no answer.
+    /// Returns the files that no model read completely, as two lists: those that a plan left out,
+    /// and those whose calls got no answer. Each has the reason from the last model that tried.
     pub(super) fn unread_files(&self) -> (Vec<NotReviewed>, Vec<NotReviewed>) {
         let whole = self.whole_files();
         let (mut left_out, mut lost) = (Vec::<NotReviewed>::new(), Vec::new());
@@ -126,7 +126,7 @@ impl<'a> Found<'a> {
         if plans.is_empty() { vec![self.readings[0].plan()] } else { plans }
     }
 
-    /// A notice, if some files that were read had fewer looks than were planned.
+    /// Returns a notice if some files were read fewer times than planned.
     pub(super) fn missed_passes(&self) -> Option<String> {
         let whole = self.whole_files();
         let was_read = |part: &&PartStatus| {
@@ -141,7 +141,8 @@ impl<'a> Found<'a> {
         })
     }
 
-    /// Where more than one model had a part in reading the change, says whose each finding is.
+    /// Sets each finding's `reported_by`, if more than one model was involved in reading the
+    /// change.
     pub(super) fn name_reporters(&mut self) {
         let models: HashSet<&String> = self.readings.iter().flat_map(|it| &it.model).collect();
         if models.len() < 2 && !self.has_several_reviewers() {
@@ -156,8 +157,8 @@ impl<'a> Found<'a> {
         }
     }
 
-    /// For each finding, names the other reviewers that read its file. It waits until the findings
-    /// are merged.
+    /// Sets each finding's `not_reported_by` to the reviewers that read its file and did not report
+    /// it. Call this after the findings are merged.
     pub(super) fn name_dissenters(&self, review: &mut Review) {
         let mut files_by_model: Vec<(&String, HashSet<&str>)> = Vec::new();
         let mut places = HashMap::new();

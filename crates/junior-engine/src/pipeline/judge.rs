@@ -13,20 +13,22 @@ use super::ReviewPipeline;
 use crate::calls::{Accept, CallResult, ModelCall};
 use crate::{LaterStage, Progress};
 
-/// Writes a stage's messages, of at most so many characters, for what the answers so far leave open.
+/// A function that builds a stage's messages. It takes the maximum characters per message and the
+/// answers so far, and covers only what those have not answered.
 type Messages<'a, T> = &'a dyn Fn(Option<usize>, &[T]) -> Result<Vec<String>>;
 
-/// What a stage's calls came to.
+/// The results of one stage's calls.
 struct StageAnswers<T> {
     answers: Vec<T>,
     /// The reasons for the answers that are missing.
     skipped: Vec<String>,
-    /// One for each time that a fallback took over.
+    /// A notice for each time that a fallback took over.
     notices: Vec<String>,
 }
 
 impl ReviewPipeline<'_> {
-    /// Has a model merge repeats and put the findings in order. Returns why it did not, if so.
+    /// Asks a model to merge duplicate findings and rank them. Returns the reasons if that could
+    /// not be done.
     pub(super) fn rank(&self, review: &mut Review) -> Result<Vec<String>> {
         if review.comments.len() < 2 {
             return Ok(Vec::new());

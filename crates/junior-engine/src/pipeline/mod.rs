@@ -94,7 +94,8 @@ impl ReviewPipeline<'_> {
         Ok(TaskResult { result: Output::Review(review), failures: found.failures, skipped_checks })
     }
 
-    /// The review of a run that asked no model. With nothing new, the last review's words stand.
+    /// Builds the review for a run that got no model answer. If an incremental review has nothing
+    /// new to read, the last review's summary and approval are kept.
     fn without_answer(&self) -> Review {
         let incremental = self.earlier.as_ref().filter(|earlier| earlier.code.since.is_some());
         let last = incremental.filter(|_| self.plan.calls.is_empty()).map(|it| it.history);
@@ -155,7 +156,7 @@ impl ReviewPipeline<'_> {
         }
     }
 
-    /// Tells the user now, and the review's readers later.
+    /// Shows a warning to the user, and adds it to the review's notices.
     fn warn(&self, review: &mut Review, notice: String) {
         self.host.warn(&notice);
         review.notice(notice);

@@ -1,4 +1,4 @@
-//! Plans the work of a model that failed again, for the next model and its own window.
+//! Replans the work of a failed model for the next fallback, whose context window may differ.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -21,8 +21,9 @@ pub(crate) struct FallbackPlanner<'a> {
 }
 
 impl FallbackPlanner<'_> {
-    /// The plan that takes over from `plan` after the call `failed`: for the files at `paths`, or
-    /// for all of them. `None` if no other model would help, or none is left.
+    /// Returns the plan that takes over from `plan` after a failed call. It covers the files at
+    /// `paths`, or all files if that is `None`. Returns `None` if no other model would help, or
+    /// none is left.
     pub(crate) fn take_over(
         self,
         plan: &Plan,
@@ -60,7 +61,8 @@ impl FallbackPlanner<'_> {
         if !(plan.is_fallback && failed.cause == FailureCause::WindowTooSmall) {
             return Ok(None);
         }
-        // A provider tells its model's window only by rejecting a request.
+        // The last fallback rejected the request as too long. Its window is unknown, so retry with
+        // calls of half the size.
         let window = longest_call(plan) / 2;
         let smaller = self.replan(plan, &plan.harness, Some(window), paths);
         self.host.cancel.check()?;
@@ -93,7 +95,7 @@ impl FallbackPlanner<'_> {
         Ok(next)
     }
 
-    /// Tells the user what `next` leaves out or warns of that `before` did not.
+    /// Tells the user about the omissions and notices that `next` has and `before` did not.
     fn announced(self, mut next: Plan, before: &Plan) -> Plan {
         let known: HashSet<_> = before.not_reviewed.iter().collect();
         let new: Vec<_> =
@@ -108,8 +110,8 @@ impl FallbackPlanner<'_> {
 }
 
 impl Plan {
-    /// Adds the task's calls. If the model's window is known to be too small for them, and a
-    /// fallback's may not be, the result is that fallback's plan.
+    /// Adds the task's calls. If they do not fit the model's known window, and a fallback has a
+    /// larger or unknown window, returns a plan for that fallback instead.
     pub(super) fn with_calls_that_fit(
         mut self,
         job: &Job,

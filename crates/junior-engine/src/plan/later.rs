@@ -7,7 +7,7 @@ use super::{MAX_FOUND_SO_FAR_BYTES, Plan};
 
 /// The estimates suppose this many findings from each call that reads the change.
 const FINDINGS_PER_CALL: usize = 5;
-/// The bytes of one finding in a list, and of one with the code around it.
+/// The estimated size of one finding in a list, and of one finding with its surrounding code.
 const LISTED_BYTES: usize = 500;
 const WITH_CODE_BYTES: usize = 4000;
 
@@ -16,7 +16,7 @@ const WITH_CODE_BYTES: usize = 4000;
 pub struct LaterCall {
     pub stage: LaterStage,
     pub system_prompt: String,
-    /// Of the input, supposing five findings from each call that reads the change.
+    /// The estimated input tokens, assuming five findings from each call that reads the change.
     pub estimated_tokens: u64,
 }
 
@@ -55,7 +55,7 @@ pub(crate) fn ranking(plan: &Plan, division: &Division) -> Option<LaterCall> {
     (!plan.calls.is_empty()).then_some(call)
 }
 
-/// One call, or as many as the supposed findings need under the cap.
+/// Estimates the verification calls: as many as the assumed findings need to stay under the cap.
 pub(crate) fn verification(plan: &Plan) -> Vec<LaterCall> {
     let cap = plan.cap.unwrap_or(usize::MAX);
     let each = WITH_CODE_BYTES.min(cap).max(1);
@@ -70,7 +70,7 @@ pub(crate) fn verification(plan: &Plan) -> Vec<LaterCall> {
     findings.chunks((cap / each).max(1)).map(call).collect()
 }
 
-/// What a pass, counted from 0, is told of the passes before it.
+/// Estimates the tokens that the list of earlier findings adds to a pass. Passes count from 0.
 pub(super) fn found_so_far_tokens(pass: usize) -> u64 {
     estimate_tokens((pass * FINDINGS_PER_CALL * LISTED_BYTES).min(MAX_FOUND_SO_FAR_BYTES))
 }

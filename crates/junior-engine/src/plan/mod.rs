@@ -26,13 +26,13 @@ pub(crate) use request_builder::RequestBuilder;
 
 /// Below this many characters of diff, a call could show the model nothing worth reviewing.
 const MIN_CAP: usize = 300;
-/// The most that a later pass is told of the earlier passes' findings.
+/// The maximum size of the list of earlier findings that a later pass is given.
 pub(crate) const MAX_FOUND_SO_FAR_BYTES: usize = 24_000;
 
 /// The calls of a run, the harness that makes them, and the files that they leave out.
 pub struct Plan {
-    /// The calls that read the change. Every part's first pass comes before any second one, so a
-    /// token budget buys coverage first.
+    /// The calls that read the change. All first passes come before any second pass, so that a
+    /// limited token budget is spent on reading every part once first.
     pub calls: Vec<PlannedCall>,
     /// The calls that judge the findings, whose requests depend on what is found.
     pub later_calls: Vec<LaterCall>,
@@ -44,22 +44,23 @@ pub struct Plan {
     pub(crate) linters: LinterFindings,
     /// The most characters of diff in one call, once the model's window is allowed for.
     pub(crate) cap: Option<usize>,
-    /// Some call shows a pull request's earlier findings, and its answer rules on them.
+    /// Whether the calls show a pull request's earlier findings and ask the model to rule on them.
     pub(crate) shows_earlier_findings: bool,
     /// The path of the pull-request template that a description is to follow.
     pub(crate) template: Option<String>,
     /// The language of the model's prose, if one is set.
     pub(crate) language: Option<String>,
     pub(crate) harness: Arc<dyn Harness>,
-    /// The harness's own, unless its model has shown a smaller window.
+    /// The harness's profile, with a smaller window if the model has rejected a request as too
+    /// long.
     profile: Profile,
     /// The models that are still to be tried if this plan's model fails, in order.
     pub(crate) fallbacks: Vec<Arc<dyn Harness>>,
-    /// This plan takes over from another, whose model failed.
+    /// Whether this plan takes over from another, whose model failed.
     pub(crate) is_fallback: bool,
-    /// The model's known window has no room for a request.
+    /// Whether the model's known window is too small for any request.
     pub(crate) lacks_room: bool,
-    /// Says which models failed before this one.
+    /// Notices that say which models failed before this one.
     fallback_notices: Vec<String>,
     /// The plan of each further reviewer.
     other_reviewers: Vec<Plan>,
@@ -68,13 +69,13 @@ pub struct Plan {
 
 /// One call that reads a part of the change.
 pub struct PlannedCall {
-    /// A later pass adds to its message what the earlier ones have found.
+    /// The request. For a later pass, the earlier passes' findings are appended when it is sent.
     pub request: Request,
-    /// From 0, as is `pass`.
+    /// The index of the part. Both `part` and `pass` count from 0.
     pub part: usize,
     pub pass: usize,
     pub paths: Vec<String>,
-    /// Of the input; an answer and any tool calls come on top.
+    /// The estimated input tokens, not counting the answer or tool calls.
     pub estimated_tokens: u64,
 }
 
@@ -213,7 +214,7 @@ impl Plan {
         self.extra.for_stage(stage, &*self.harness)
     }
 
-    /// `instructions`, and after them the language of the prose, if one is set.
+    /// Appends to `instructions` the language that the model should write in, if one is set.
     pub(crate) fn with_language(&self, instructions: String) -> String {
         compose::with_language(instructions, self.language.as_deref())
     }
@@ -237,7 +238,7 @@ impl Plan {
         self.harness.command_line(&call.request)
     }
 
-    /// The input of all calls, the later ones included.
+    /// The estimated input tokens of all calls, including the later ones.
     pub fn estimated_tokens(&self) -> u64 {
         let later = self.later_calls.iter().map(|call| call.estimated_tokens);
         self.reading_calls().map(|call| call.estimated_tokens).chain(later).sum()

@@ -17,7 +17,8 @@ pub(crate) struct ExtraHarnesses {
 }
 
 impl ExtraHarnesses {
-    /// Opens all that the job can come to use, so that a missing key is found before any call.
+    /// Opens every extra model that the job might use, so that a missing key is reported before any
+    /// call is made.
     pub(super) fn open(
         job: &Job,
         main: &Profile,
@@ -25,7 +26,7 @@ impl ExtraHarnesses {
         Services { host, models }: Services<'_>,
     ) -> Result<Self> {
         let (settings, env) = (job.settings(), &job.setup.env);
-        // A fix is reviewed afterwards, by a job of its own.
+        // A fix is reviewed afterwards by another job, so check the review's models now too.
         let is_wanted = |role| is_used(&job.task, role) || job.task.is_fix();
         for role in [ModelRole::Reviewer, ModelRole::Merge] {
             if !is_wanted(role) && is_flagged(settings, role.key()) {
@@ -52,7 +53,8 @@ impl ExtraHarnesses {
         match role {
             _ if is_named_twice => return Ok(()),
             ModelRole::Reviewer if main.is_same_model(profile) => return Ok(()),
-            // The relay knows a request by its text, so two reviewers would share one answer.
+            // The relay identifies a request by its text, so two reviewers would get the same
+            // answer.
             ModelRole::Reviewer if harness.is_deferred() => {
                 return Err(Failure::usage("only the main model can review through the relay")
                     .hint("use `--passes` for further looks"));
@@ -76,7 +78,7 @@ impl ExtraHarnesses {
         self.all.iter().map(|(role, harness)| (*role, harness.profile()))
     }
 
-    /// The fallbacks for reading the change. A model that reads it anyway is not asked twice.
+    /// The fallbacks for reading the change, excluding models that already read it as reviewers.
     pub(super) fn reading_fallbacks(&self, main: &Profile) -> Vec<Arc<dyn Harness>> {
         let readers = || self.of(ModelRole::Reviewer).map(|it| it.profile()).chain([main]);
         let is_new = |it: &&Arc<dyn Harness>| !readers().any(|one| one.is_same_model(it.profile()));
@@ -105,7 +107,7 @@ impl ExtraHarnesses {
 
 fn is_used(task: &Task, role: ModelRole) -> bool {
     match role {
-        // A review agent is one reviewer by its nature.
+        // Only the standard review supports further reviewers. A review agent works alone.
         ModelRole::Reviewer => *task == Task::Review(None),
         ModelRole::Merge | ModelRole::Verify => task.is_review(),
         ModelRole::Fallback => true,

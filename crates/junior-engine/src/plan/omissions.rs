@@ -50,7 +50,8 @@ pub(super) fn notices(division: &Division, subject: &Subject, plan: &Plan) -> Ve
     notices
 }
 
-/// The whole diff, and for each part what a call sends beside it.
+/// Estimates the tokens needed to review the whole change: the diff, plus each part's prompt
+/// overhead, for every pass.
 fn tokens_to_cover(division: &Division, plan: &Plan) -> u64 {
     let passes = (plan.calls.len() / division.parts.len().max(1)).max(1) as u64;
     let beside = plan.calls.first().map_or(0, |call| {

@@ -12,9 +12,9 @@ use serde_json::Value;
 use crate::redact::Redactor;
 use crate::{Gathered, Job, Plan, PlannedCall};
 
-/// The description, the commits and the discussion may each take this share of a known window.
+/// The description, the commits and the discussion may each use the model's window divided by this.
 const PROSE_SHARE: usize = 16;
-/// The most that one call is told of the linters' results.
+/// The maximum size of the linter results in one call.
 const MAX_LINTER_BYTES: usize = 16_000;
 
 /// The parts of a request that are the same in every call of a run.
@@ -22,17 +22,18 @@ pub(crate) struct RequestBuilder<'a> {
     pub(super) subject: &'a Subject,
     redactor: &'a Redactor,
     layout: Layout<'a>,
-    /// The system prompt, or for an agent what precedes the separator.
+    /// The system prompt. For a review agent, the text that starts the message.
     instructions: String,
     schema: Value,
-    /// A larger diff is left for the model to read from files. `None` if it cannot read files.
+    /// The diff size above which the model reads the diff from files and not from the message.
+    /// `None` if the diff always goes in the message.
     pub(super) by_file_above: Option<usize>,
     prose_limit: usize,
     /// A pull request's earlier findings, and the schema for a call that is shown some.
     earlier: Option<(Vec<ShownEarlierFinding>, Value)>,
     /// The linters' findings. Each call is told of those in its files.
     linters: Vec<Finding>,
-    /// Ends each message, such as with the user's question.
+    /// Text that is appended to each message, such as the user's question.
     last_section: String,
 }
 
@@ -111,7 +112,7 @@ impl<'a> RequestBuilder<'a> {
         }
     }
 
-    /// Adds the issues that the pull request closes. It comes before [`Self::show_earlier`], which
+    /// Adds the issues that the pull request closes. Call this before [`Self::show_earlier`], which
     /// copies the schema.
     pub(crate) fn show_issues(&mut self) {
         let linked = self.subject.issues.as_deref().unwrap_or_default();
@@ -135,8 +136,9 @@ impl<'a> RequestBuilder<'a> {
         self.linters = findings;
     }
 
-    /// Says that the files are existing code. They go into the message even for a model with
-    /// tools, so that the plan knows what they cost.
+    /// Adds the scan instructions, which tell the model that the files are existing code. The files
+    /// always go in the message, even for a model with tools, so that the plan can estimate their
+    /// cost.
     pub(crate) fn word_as_scan(&mut self) {
         self.instructions.extend(["\n\n", SCAN.trim()]);
         self.by_file_above = None;

@@ -1,4 +1,4 @@
-//! A pull request's conversation: reading what waits, and replying.
+//! Reads a pull request's unanswered comments and posts replies.
 
 use junior_base::Result;
 use junior_forge::{Access, Discussion, Inquiry, LastReview, ReplyState};
@@ -17,7 +17,7 @@ impl PullRequest {
         self.discussion.as_ref().is_ok_and(Discussion::is_paused)
     }
 
-    /// The discussion as it was when the pull request was opened.
+    /// The discussion as junior read it at the start of this run.
     pub(crate) fn discussion(&self) -> Result<&Discussion> {
         self.discussion.as_ref().map_err(Clone::clone)
     }
@@ -26,7 +26,7 @@ impl PullRequest {
         with_hooks(host, |hooks| self.connection.current_discussion(hooks))
     }
 
-    /// Counts as open each resolved thread whose finding `last` still counted.
+    /// Treats a resolved thread as open if the review `last` still counted its finding.
     pub(crate) fn ignore_resolving_since(&mut self, last: &LastReview) {
         for earlier in self.history.iter_mut().flat_map(|history| &mut history.findings) {
             if matches!(earlier.state, EarlierState::Resolved { .. })
@@ -53,7 +53,8 @@ impl PullRequest {
         }
     }
 
-    /// Without a token, junior cannot tell its own replies from other comments.
+    /// Returns the comments that await a reply. Fails without a token, because junior could not
+    /// then tell its own replies from other comments.
     pub(crate) fn inquiries(&self, host: Host<'_>) -> Result<Vec<Inquiry>> {
         self.connection.ensure_token()?;
         self.history()?;
@@ -66,7 +67,7 @@ impl PullRequest {
             .map_err(|failure| failure.context(format!("cannot tell what `{account}` may do")))
     }
 
-    /// A reaction is a courtesy, so one that fails stops nothing.
+    /// Adds a reaction to the comment. A failure is only logged, because the reaction is optional.
     pub(crate) fn acknowledge(&self, inquiry: &Inquiry, host: Host<'_>) {
         if let Err(failure) = with_hooks(host, |hooks| self.connection.acknowledge(inquiry, hooks))
         {
@@ -74,7 +75,7 @@ impl PullRequest {
         }
     }
 
-    /// Returns whether this reply is the one that the comment has.
+    /// Posts a reply. Returns `false` if another run replied to the comment first.
     pub(crate) fn reply(
         &self,
         inquiry: &Inquiry,

@@ -20,7 +20,8 @@ pub(crate) type Select<'a> = &'a dyn Fn(&Change, &Files) -> Result<Selection>;
 pub(super) struct Extent {
     /// An incremental review was asked for, whether or not one could be made.
     pub is_incremental: bool,
-    /// The commit where the review begins, if later than the merge base, and the files it sees.
+    /// For an incremental review, the commit that it starts from and the files on both sides.
+    /// `None` if the review starts at the merge base.
     pub since: Option<(String, Files)>,
     pub increment: Increment,
 }
@@ -42,7 +43,8 @@ impl PullRequest {
         })
     }
 
-    /// An incremental review also gives the selection, which is made on the whole pull request.
+    /// Collects the change to review. For an incremental review it also returns the selected files,
+    /// which are chosen from the whole pull request.
     pub(crate) fn collect_selected(
         &self,
         settings: &Settings,
@@ -59,7 +61,7 @@ impl PullRequest {
         let given =
             (settings.context.base_sha.as_deref().into_iter().chain(settings.forge.start_commit()))
                 .find(|commit| commit.bytes().any(|digit| digit != b'0'));
-        // Without the discussion, the earlier findings would be lost.
+        // An incremental review needs the discussion, which holds the earlier findings.
         let is_incremental =
             (given.is_some() || settings.context.incremental) && self.discussion.is_ok();
         let mut extent = Extent { is_incremental, ..Extent::default() };

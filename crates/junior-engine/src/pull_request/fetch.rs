@@ -10,7 +10,7 @@ use junior_forge::{Address, Connection, PullRequestDetails};
 use super::{short, with_hooks};
 use crate::Host;
 
-/// A repository for the commits, and the ways to reach the forge's.
+/// The local repository that receives a pull request's commits, and the remotes to fetch them from.
 pub(super) struct Store<'a> {
     repository: Repository,
     /// Held while the commits are fetched, if they go into a mirror.
@@ -18,16 +18,18 @@ pub(super) struct Store<'a> {
     connection: &'a Connection,
     address: &'a Address,
     head_ref: String,
-    /// Tried in order.
+    /// The ways to reach the pull request's repository, in the order in which they are tried.
     remotes: Vec<Remote>,
-    /// The same for the fork that holds `head_ref`, on a forge that keeps no copy of it.
+    /// The ways to reach the fork that holds `head_ref`, on a forge that does not copy that ref to
+    /// the target repository.
     fork_remotes: Vec<Remote>,
     host: Host<'a>,
 }
 
 impl<'a> Store<'a> {
-    /// The user's checkout if it is of this project, so that little is left to fetch. Else the mirror
-    /// in `mirror_dir`, or a temporary repository.
+    /// Chooses where to fetch into. It prefers the user's checkout if that is of this project,
+    /// because little is left to fetch. Otherwise it uses the mirror in `mirror_dir`, or a
+    /// temporary repository.
     pub(super) fn choose(
         connection: &'a Connection,
         details: &PullRequestDetails,
@@ -48,7 +50,8 @@ impl<'a> Store<'a> {
             }
             (_, None) => (Repository::temporary(head, env, host.cancel)?, None),
         };
-        // A token that may comment need not be one that may fetch; the user's own login may.
+        // Try the token first, and then the user's own git credentials. A token that can comment
+        // may not be allowed to fetch.
         let ways_to = |url: String, named: Option<String>| -> Vec<Remote> {
             let with_token = (connection.git_authorization())
                 .map(|token| Remote { location: url.clone(), authorization: Some(token) });
@@ -81,7 +84,7 @@ impl<'a> Store<'a> {
         self.repository
     }
 
-    /// Fetches the head, the target and the history between them, and returns where they meet.
+    /// Fetches the head, the target and the history between them, and returns their merge base.
     pub(super) fn merge_base(&self, details: &PullRequestDetails) -> Result<String> {
         let head = &details.head;
         self.ensure(head, &self.head_ref)?;
@@ -128,13 +131,15 @@ impl<'a> Store<'a> {
         Ok(base.to_owned())
     }
 
-    /// The target branch, or, if that is itself the source of an open pull request, the branch at
-    /// the bottom of the stack. Nobody has approved what an unmerged branch says.
+    /// Returns the target branch. If that is itself the source of an open pull request, returns the
+    /// branch at the bottom of the stack, because an unmerged branch's settings have not been
+    /// approved.
     fn landing_branch(&self, details: &PullRequestDetails) -> Result<String> {
         let mut branch = details.target_branch.clone();
         let mut default_branch = details.default_branch.clone();
         let mut visited = HashSet::new();
-        // A request from the default branch to another one must not make that other one trusted.
+        // Stop at the default branch. A pull request from it to another branch must not make that
+        // other branch trusted.
         while default_branch.as_ref() != Some(&branch) {
             if !visited.insert(branch.clone()) {
                 return default_branch.ok_or_else(|| {
@@ -165,7 +170,8 @@ impl<'a> Store<'a> {
         commits.into_iter().try_for_each(|commit| self.ensure(commit, &self.head_ref))
     }
 
-    /// Asks for a commit by its id, and of a server that will not have that, by a ref that holds it.
+    /// Fetches a commit if it is missing. It asks by id first, and if the server refuses, fetches
+    /// `holder`, a ref that contains the commit.
     fn ensure(&self, commit: &str, holder: &str) -> Result<()> {
         if self.repository.resolve(commit)?.is_some() {
             return Ok(());

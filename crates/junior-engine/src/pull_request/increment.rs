@@ -12,9 +12,11 @@ use junior_review::{NotReviewed, Omission, content_id};
 pub(super) struct Increment {
     /// What was pushed, and the whole diff of each file that earlier reviews left unread.
     pub change: Change,
-    /// It names the skipped files of the whole pull request, so that they stay listed.
+    /// The files to review. It also lists the skipped files of the whole pull request, so that they
+    /// stay in the summary.
     pub selection: Selection,
-    /// The old paths of the files that have their whole diff.
+    /// The old paths of the files that are shown with their whole diff, and not only what was
+    /// pushed.
     pub shown_whole: Vec<String>,
     /// The files that were read before and have not changed since.
     pub read_earlier: BTreeSet<String>,
@@ -24,8 +26,9 @@ pub(super) struct Increment {
 pub(super) type SelectedChange<'a> = (&'a Change, &'a Selection);
 
 impl Increment {
-    /// With no `baseline`, nothing is known to have been read before the push, so what changed
-    /// before it counts as cut.
+    /// Computes the increment from the whole pull request and the pushed commits. Without a
+    /// `baseline`, nothing is known to have been read, so files that changed before the push are
+    /// listed as cut.
     pub(super) fn new(
         (whole, selection): SelectedChange<'_>,
         (pushed, pushed_selection): SelectedChange<'_>,
@@ -61,7 +64,8 @@ impl Increment {
                 }
             }
         }
-        // The push took these files back to the merge base, which the rest may not survive.
+        // The push reverted these files to the merge base. Review them, because the revert may
+        // break the rest of the change.
         for file in pushed_selection.files.iter().map(|&index| &pushed.files[index]) {
             if pushed_files.contains_key(file.path.as_str()) {
                 increment.select(file);
@@ -76,7 +80,8 @@ impl Increment {
     }
 }
 
-/// A file that the push renamed may have had any name at the baseline.
+/// Whether an earlier review left this file unread. If the push renamed the file, its earlier name
+/// is uncertain, so it counts as unread if any file was.
 fn was_left_unread(baseline: &Baseline, file: &FileDiff, push: Option<&FileDiff>) -> bool {
     baseline.left_unread(&file.path)
         || baseline.left_unread(file.path_before())

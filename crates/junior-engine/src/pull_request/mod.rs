@@ -1,4 +1,4 @@
-//! A pull request as a run needs it: found, fetched, collected and published to.
+//! Finds and fetches a pull request, collects its change, and publishes to it.
 
 mod conversation;
 mod extent;
@@ -48,13 +48,14 @@ pub struct PullRequest {
     /// The commit that the settings come from.
     trusted: String,
     history: Result<History>,
-    /// Known once the change has been collected.
+    /// How much of the pull request is reviewed. It is set when the change is collected.
     extent: OnceLock<Extent>,
     whole: OnceLock<Collected>,
     status: status::StatusTracker,
 }
 
-/// What a record keeps, so that its review can be published later. It holds no credential.
+/// Identifies a pull request and its reviewed commits. A record stores it, so that the review can
+/// be published later. It holds no credential.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reference {
     #[serde(flatten)]
@@ -99,8 +100,8 @@ pub fn open(
     }
 }
 
-/// For when [`open`] found none. A forge's runbook then cannot publish, and otherwise reviews the
-/// checkout and says so.
+/// Call this when [`open`] found no pull request. If the runbook is a forge's, it fails when
+/// publishing is on, and otherwise warns that no pull request is read.
 pub fn do_without(
     settings: &Settings,
     env: &Environment,
@@ -202,7 +203,8 @@ impl PullRequest {
         &self.details
     }
 
-    /// The user's checkout, or a bare repository where that is of another project.
+    /// The repository that holds the commits: the user's checkout, or a bare repository if there is
+    /// no checkout of this project.
     pub fn repository(&self) -> &Repository {
         &self.repository
     }
@@ -242,8 +244,9 @@ impl PullRequest {
         Ok(issues.ok())
     }
 
-    /// In an incremental review, adds the earlier findings that still stand. Does nothing in others.
-    /// A run does this by itself; it is for a program that makes its own review.
+    /// In an incremental review, adds the earlier findings that are still open. Otherwise does
+    /// nothing. [`crate::run`] does this itself, so only a program that builds its own review needs
+    /// to call it.
     pub fn carry_over(&self, review: &mut Review, _host: Host<'_>) -> Result<()> {
         let policy = Self::policy_for(review, Policy::default());
         let EarlierReviews { history, code, rules, .. } = self.earlier_reviews(&policy, false)?;
@@ -255,7 +258,8 @@ impl PullRequest {
         Ok(())
     }
 
-    /// `is_borrowed` is for a review that is made of something else, such as a saved context.
+    /// Returns what is needed to reconcile a review with the earlier ones. Set `is_borrowed` if the
+    /// review was not made from this pull request, but from a saved context or a checkout.
     pub(crate) fn earlier_reviews<'a>(
         &'a self,
         policy: &'a Policy,
@@ -288,7 +292,8 @@ impl PullRequest {
         findings.filter_map(|earlier| earlier.stored.path.as_deref()).collect()
     }
 
-    /// A finished review keeps the rule by which its verdict was decided.
+    /// Returns the policy for `review`. A finished review keeps the `fail_on` settings that its
+    /// verdict was decided with.
     fn policy_for(review: &Review, settings: Policy) -> Policy {
         if review.model_recommendation.is_none() {
             return settings;
@@ -300,12 +305,12 @@ impl PullRequest {
         }
     }
 
-    /// Empty if the discussion cannot be read.
+    /// What earlier reviews posted. It is empty if the discussion cannot be read.
     pub(crate) fn history(&self) -> Result<&History> {
         self.history.as_ref().map_err(Clone::clone)
     }
 
-    /// Says that the pull request is no longer open, if it is not.
+    /// Returns a message that says why the pull request is not open, or `None` if it is open.
     pub(crate) fn closure(&self) -> Option<String> {
         let address = self.connection.address();
         match self.details.state {

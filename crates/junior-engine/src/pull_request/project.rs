@@ -45,8 +45,9 @@ impl RecentRequests {
     }
 }
 
-/// The URL of each open pull request on which a comment waits, or whose verdict lacks a dismissal.
-/// One that cannot be read is among them, so that its own run tells why.
+/// Returns the URL of each open pull request that has an unanswered comment, or whose verdict has
+/// not been updated after a dismissal. A pull request that cannot be read is included, so that its
+/// own run reports the error.
 pub(crate) fn with_waiting_comments(launch: &Launch, host: Host<'_>) -> Result<Vec<String>> {
     let (project, settings) = connect(launch, records::locate(launch, host)?.1.as_ref(), host)?;
     project.ensure_token()?;
@@ -73,7 +74,7 @@ fn connect(
     host: Host<'_>,
 ) -> Result<(Connection, Settings)> {
     let settings = instructions::settle(launch, checkout, None, host)?.settings;
-    // Any number finds the project.
+    // Look up pull request 1 only to get the project's address. It need not exist.
     let Ok(FoundRequest::At(address)) = find(Some("1"), &settings, &launch.env, checkout) else {
         return Err(Failure::usage("cannot tell which project's pull requests to read")
                 .hint("run this in a checkout whose `origin` is on the forge, and set that forge's server and token"));

@@ -1,4 +1,4 @@
-//! Publishing to a pull request, or to the job's own page where the token may not.
+//! Publishes to a pull request, or to the CI job's summary page if the token is read-only.
 
 use junior_base::text::counted;
 use junior_base::{Failure, Result};
@@ -11,7 +11,7 @@ use super::{PullRequest, with_hooks};
 use crate::Host;
 use crate::pipeline::EarlierReviews;
 
-/// What became of a review or a comment.
+/// The result of publishing a review or a comment.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Published {
     /// A line for the user.
@@ -19,14 +19,16 @@ pub struct Published {
     pub url: String,
     /// How many inline comments are new.
     pub posted: usize,
-    /// The posted summary requests changes, perhaps for what another run posted meanwhile.
+    /// Whether the posted summary requests changes. The cause may be a finding that another run
+    /// posted in the meantime.
     pub blocks: bool,
     /// Commands for the CI system's runner, each to be printed as a line of its own.
     pub annotations: Vec<String>,
 }
 
 impl PullRequest {
-    /// Fails for whatever is already known to stop a publish, so that no model is paid in vain.
+    /// Checks for anything that would prevent publishing, so that a run fails before a model is
+    /// paid for.
     pub fn ensure_publishable(&self, host: Host<'_>) -> Result<()> {
         self.connection.ensure_token()?;
         self.history()?;
@@ -48,8 +50,9 @@ impl PullRequest {
         self.post(review, footer, Policy::default(), false, host)
     }
 
-    /// For a review that was made of something else, such as a checkout or a saved context. Its
-    /// findings are anchored anew, and the next incremental review does not start from it.
+    /// Publishes a review that was made from something other than this pull request, such as a
+    /// checkout or a saved context. Its findings are anchored again, and the next incremental
+    /// review does not start from it.
     pub fn publish_borrowed(
         &self,
         review: Review,
@@ -59,7 +62,8 @@ impl PullRequest {
         self.post(&self.borrow(review)?, footer, Policy::default(), true, host)
     }
 
-    /// Checks a review of something else against this pull request.
+    /// Anchors the findings of a review that was made from another source to this pull request's
+    /// diff.
     pub(crate) fn borrow(&self, review: Review) -> Result<Review> {
         let whole = self.whole()?;
         let mut review = check(review, &whole.change, whole)?;
@@ -67,7 +71,8 @@ impl PullRequest {
         Ok(review)
     }
 
-    /// `policy` is for the earlier findings that the review does not know of.
+    /// Posts the review and sets the commit status. `policy` is applied to earlier findings that
+    /// the review does not include.
     pub(crate) fn post(
         &self,
         review: &Review,

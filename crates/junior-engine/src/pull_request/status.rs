@@ -12,10 +12,11 @@ use super::{PullRequest, with_hooks};
 use crate::publish::is_flagged;
 use crate::{Host, Job, Outcome, Output, Skip, Target};
 
-/// How long a run that was stopped may take to say so.
+/// The time limit for setting the commit status after a run is cancelled.
 const LAST_WORD: Duration = Duration::from_secs(3);
 
-/// Whether a pull request gets a status, and what this run has to tell the last one.
+/// Whether the pull request gets a commit status, and whether a failed call must be reflected in
+/// the final one.
 #[derive(Default)]
 pub(super) struct StatusTracker {
     is_wanted: bool,
@@ -23,8 +24,9 @@ pub(super) struct StatusTracker {
 }
 
 impl Job {
-    /// The pull request whose status follows this job. With no publishing, only the flag asks for
-    /// that, so that a project's setting does not make every look at a pull request write to it.
+    /// Returns the pull request whose commit status this job updates, if any. A job that does not
+    /// publish updates it only if the status flag was given, so that a project's setting cannot
+    /// make every local review write to the forge.
     pub(crate) fn request_with_status(&self) -> Option<&PullRequest> {
         let settings = self.settings();
         let is_alone = is_flagged(settings, "output.status")
@@ -40,8 +42,8 @@ impl PullRequest {
         self.status.is_wanted = is_wanted;
     }
 
-    /// Shows the review as under way, and as failed if it fails. Publishing sets the last status,
-    /// unless the job does not publish.
+    /// Runs `review` with the commit status set to pending, and sets it to failed on an error. The
+    /// final status is set when publishing, or here if the job does not publish.
     pub(crate) fn track(
         &self,
         job: &Job,
@@ -65,8 +67,8 @@ impl PullRequest {
         Ok(outcome)
     }
 
-    /// Says in the status that there is no review, and why. `why` is shown to all who can see the
-    /// commit. It is tried even after a cancel, and a failure is only a warning.
+    /// Sets the commit status to failed, with the reason `why`, which everyone who can see the
+    /// commit can read. This is tried even after a cancellation, and an error is only a warning.
     pub fn set_failed_status(&self, why: &str, host: Host<'_>) {
         let set = |why, host: Host<'_>| {
             if let Err(failure) = self.set_status(&CommitStatus::failed(why), host) {
@@ -87,7 +89,7 @@ impl PullRequest {
         });
     }
 
-    /// A change that has a review keeps its status.
+    /// Sets the commit status to skipped, unless these commits already have a review.
     pub(crate) fn set_skipped_status(&self, skip: &Skip, host: Host<'_>) -> Result<()> {
         let (head, base, target) = (&self.head, &self.base, &self.details.target_branch);
         if self.discussion.as_ref().is_ok_and(|it| it.has_review_of(head, base, target)) {
@@ -96,7 +98,8 @@ impl PullRequest {
         self.set_status(&CommitStatus::skipped(&skip.to_string()), host)
     }
 
-    /// A review that does not say what was read, such as a person's own, cannot pass.
+    /// Sets the final commit status. A review with no coverage, such as one that a person wrote,
+    /// can set a blocking status but not a passing one.
     pub(super) fn set_last_status(
         &self,
         review: &Review,
@@ -113,7 +116,8 @@ impl PullRequest {
         self.set_status(&CommitStatus::concluded(tally, has_failed_call), host)
     }
 
-    /// A token that may not set it stops the run before a model is paid. An outage does not.
+    /// Sets the commit status to pending. A permission error stops the run before a model is paid
+    /// for, but a temporary outage is only a warning.
     fn set_first_status(&self, host: Host<'_>) -> Result<()> {
         let running = CommitStatus::running();
         match with_hooks(host, |hooks| self.connection.set_status(&self.head, &running, hooks)) {

@@ -1,4 +1,4 @@
-//! A pull request's threads, each where its code is at the head.
+//! Maps a pull request's threads to their current lines at the head commit.
 
 use std::collections::HashMap;
 
@@ -26,7 +26,7 @@ pub struct LocatedThread {
 type EarlierFiles = HashMap<(String, Side, String), Option<FileLines>>;
 
 impl PullRequest {
-    /// The threads as they were when the pull request was opened, oldest first.
+    /// The threads as junior read them at the start of this run, oldest first.
     pub fn threads(&self) -> Result<Vec<LocatedThread>> {
         let threads = self.discussion.as_ref().map_err(Clone::clone)?.listed();
         let policy = Policy::default();
@@ -69,8 +69,8 @@ impl PullRequest {
         Ok(LocatedThread { thread, path: Some(path), side, lines })
     }
 
-    /// A line of the diff that the pull request had at `head`. `None` if git no longer has that
-    /// commit, as after a forced push.
+    /// Returns the fingerprint of a line in the diff that the pull request had at `head`. Returns
+    /// `None` if git no longer has that commit, as after a force-push.
     fn fingerprint_at(
         &self,
         head: &str,

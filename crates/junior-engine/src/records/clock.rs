@@ -7,8 +7,8 @@ pub(super) fn now() -> DateTime {
     zone().to_datetime(jiff::Timestamp::now())
 }
 
+/// The local time zone. It reads `/etc/localtime` directly unless `TZ` is set, because
 /// `TimeZone::system` first lists the whole zone database, which takes as long as a `git diff`.
-/// Only a zone that `TZ` names needs that.
 fn zone() -> TimeZone {
     let file = std::env::var_os("TZ").is_none().then(|| std::fs::read("/etc/localtime").ok());
     let zone = file.flatten().and_then(|data| TimeZone::tzif("Local", &data).ok());

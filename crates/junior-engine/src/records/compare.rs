@@ -7,7 +7,7 @@ use junior_review::track::{Landmark, ReviewedLines};
 use junior_review::{Finding, Review};
 use serde::Serialize;
 
-/// The findings of two reviews, sorted by what became of them.
+/// The findings of two reviews, grouped by what happened to them.
 #[derive(Debug, Default, Serialize)]
 pub struct Comparison {
     pub new: Vec<Finding>,
@@ -25,7 +25,7 @@ pub fn compare(earlier: Review, later: Review) -> Comparison {
     compare_tracked((earlier, &LinesById::new()), (later, &LinesById::new()))
 }
 
-/// Compares two reviews, each with its record's `reviewed_lines`. Those match a finding whose line
+/// Compares two reviews using each record's `reviewed_lines`, which can match a finding whose line
 /// was both edited and moved.
 pub fn compare_tracked(
     (earlier, earlier_lines): (Review, &LinesById),
@@ -63,7 +63,8 @@ pub fn compare_tracked(
     comparison
 }
 
-/// A sign that two findings are in one place. The Python Junior's records have only lines.
+/// A key for matching a finding's location between reviews. The Python Junior's records have only
+/// line numbers.
 #[derive(PartialEq, Eq, Hash)]
 enum PlaceKey {
     Id(String),
@@ -71,7 +72,7 @@ enum PlaceKey {
     Line(Option<String>, Option<u32>),
 }
 
-/// The surest sign comes first.
+/// Returns a finding's location keys, the most reliable first.
 fn places(finding: &Finding, lines: &LinesById) -> impl Iterator<Item = PlaceKey> + use<> {
     let path = finding.file_path.clone();
     let id = (!finding.id.is_empty()).then(|| PlaceKey::Id(base_id(&finding.id).to_owned()));

@@ -17,7 +17,8 @@ pub fn locate(launch: &Launch, host: Host<'_>) -> Result<(PathBuf, Option<Reposi
     require_project_folder(&named)?;
     let checkout = Repository::discover(&named, &launch.env, host.cancel)?;
     let project = match &checkout {
-        // Junior kept its records in the folder that it was run from.
+        // Prefer the repository's root. The Python Junior kept its records in the folder that it
+        // was run from, so use that folder if only it has records.
         Some(checkout) if folder(checkout.root()).is_dir() || !folder(&named).is_dir() => {
             checkout.root().to_owned()
         }
@@ -26,12 +27,12 @@ pub fn locate(launch: &Launch, host: Host<'_>) -> Result<(PathBuf, Option<Reposi
     Ok((project, checkout))
 }
 
-/// Newest first; having none is a failure.
+/// Lists the records, newest first. Fails if there are none.
 pub fn newest(project_dir: &Path) -> Result<Vec<Stored>> {
     Some(list(project_dir)?).filter(|stored| !stored.is_empty()).ok_or_else(|| none_in(project_dir))
 }
 
-/// Newest first, with a warning for each that is passed over.
+/// Loads the records, newest first. One that cannot be read is skipped with a warning.
 pub fn readable<'a>(
     project_dir: &Path,
     host: Host<'a>,
@@ -39,14 +40,14 @@ pub fn readable<'a>(
     Ok(newest(project_dir)?.into_iter().filter_map(move |stored| opened(&stored, host)))
 }
 
-/// The newest that can be read.
+/// The newest record that can be read.
 pub fn last(project_dir: &Path, host: Host<'_>) -> Result<Stored> {
     let found = newest(project_dir)?.into_iter().find(|stored| opened(stored, host).is_some());
     found.ok_or_else(|| none_in(project_dir))
 }
 
-/// The newest that is not an answer or a description, so that asking about a review does not put
-/// it out of reach. If there is no other, the newest.
+/// The newest record that is not from `ask` or `describe`, so that `last` still means the review
+/// after the user asks about it. If there is no such record, the newest of any kind.
 pub fn last_result(project_dir: &Path, host: Host<'_>) -> Result<Stored> {
     let is_result = |stored: &Stored| opened(stored, host).is_some_and(|it| !it.is_explanation);
     let found = newest(project_dir)?.into_iter().find(is_result);
@@ -54,7 +55,7 @@ pub fn last_result(project_dir: &Path, host: Host<'_>) -> Result<Stored> {
     found.or_else(any).ok_or_else(|| none_in(project_dir))
 }
 
-/// The record in this file, with this id, or with the only id that holds this text.
+/// Finds a record by `name`, which is `last`, a file path, an id, or a part of exactly one id.
 pub fn find(project_dir: &Path, name: &str, host: Host<'_>) -> Result<Stored> {
     if matches!(name, "last" | "latest") {
         return last_result(project_dir, host);
@@ -65,7 +66,8 @@ pub fn find(project_dir: &Path, name: &str, host: Host<'_>) -> Result<Stored> {
     find_by_id(project_dir, name)
 }
 
-/// As [`find`], for a name that must not lead out of the folder of records.
+/// Like [`find`], but accepts only an id or a part of one, so it cannot read outside the records
+/// folder.
 pub fn find_by_id(project_dir: &Path, name: &str) -> Result<Stored> {
     let mut stored = newest(project_dir)?;
     let wanted = name.trim_end_matches(".json").replace(':', "-");
@@ -79,8 +81,9 @@ pub fn find_by_id(project_dir: &Path, name: &str) -> Result<Stored> {
     Err(Failure::usage(format!("{count} `{name}`")).hint("`junior runs` lists their ids"))
 }
 
-/// The named record, else the newest. A change can commit a record of its own, dated ahead, so one
-/// that git tracks is never taken unasked; nor is an older one in place of a damaged one.
+/// Returns the named record, or else the newest. A record that git tracks is used only if it is
+/// named, because a change could commit a forged one with a future date. If the newest record is
+/// damaged, this fails and does not use an older one.
 pub fn to_publish(launch: &Launch, name: Option<&str>, host: Host<'_>) -> Result<Record> {
     let (project, checkout) = locate(launch, host)?;
     if let Some(name) = name {
@@ -92,7 +95,8 @@ pub fn to_publish(launch: &Launch, name: Option<&str>, host: Host<'_>) -> Result
     first.ok_or_else(|| none_in(&project))?
 }
 
-/// The newest review, chosen as carefully as by [`to_publish`].
+/// The newest review. Like [`to_publish`], it skips records that git tracks and fails on a damaged
+/// one.
 pub fn last_review(
     project_dir: &Path,
     checkout: Option<&Repository>,

@@ -1,4 +1,5 @@
-//! What each run leaves in `.junior/output/`, and reading it back. Junior's records open too.
+//! Writes and reads the run records in `.junior/output/`. It also reads the Python Junior's
+//! records.
 
 mod clock;
 mod compare;

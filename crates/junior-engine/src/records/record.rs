@@ -15,7 +15,8 @@ use super::{ModelUsage, RecordedUsage};
 use crate::pull_request::{PullRequest, Reference};
 use crate::{Files, Gathered, Job, Output, Runbook, harnesses};
 
-/// Optional fields can be added within a version. Any other change takes a new one.
+/// The version of the record format. Adding an optional field keeps the version. Any other change
+/// needs a new one.
 pub(super) const FORMAT_VERSION: u32 = 1;
 
 /// What is stored of one run. The fields down to `output` are the Python Junior's, in its order.
@@ -31,7 +32,7 @@ pub struct Record {
     #[serde(default)]
     pub harness: String,
     pub model: Option<String>,
-    /// As it was asked for; `reviewed` says what `auto` came to.
+    /// The source that was requested, which may be `auto`. `reviewed` has the source that was used.
     #[serde(default)]
     pub source: Source,
     pub target_branch: Option<String>,
@@ -47,7 +48,7 @@ pub struct Record {
     pub summary: Map<String, Value>,
     pub output: Value,
 
-    /// 0 in Junior's records.
+    /// The version of the record format. It is 0 in the Python Junior's records.
     #[serde(default)]
     pub format_version: u32,
     pub reviewed: Option<Source>,
@@ -102,7 +103,8 @@ impl Record {
             Some(first) => (first.harness.as_str(), first.known_model().map(str::to_owned)),
             None => (main.name, main.model.clone()),
         };
-        // An alias is recorded as the user wrote it, for filters that were written for Junior.
+        // Record a harness alias as the user wrote it, so that filters written for the Python
+        // Junior still match.
         let alias = settings
             .llm
             .harness
@@ -195,8 +197,8 @@ impl Record {
         Footer { harness, model, input_tokens, output_tokens }
     }
 
-    /// The change and its files, where git still has them; else none, since other code would be
-    /// drawn under the wrong lines.
+    /// Returns the reviewed change and its files if git still has the commits. Otherwise returns
+    /// empty ones, because the current files could show the wrong code for a finding.
     pub fn reviewed_code(&self, repository: Option<&Repository>) -> (Change, Files) {
         let collect = || {
             let (base, head) = self.range()?;
@@ -210,7 +212,7 @@ impl Record {
         }
     }
 
-    /// The base and head, where all that was reviewed is in those two commits.
+    /// The base and head commits, if the review covered only committed work.
     pub fn range(&self) -> Option<(String, String)> {
         let is_committed = matches!(self.reviewed?, Source::Commit | Source::Branch | Source::Auto);
         self.base_commit.clone().zip(self.head_commit.clone()).filter(|_| is_committed)
@@ -231,7 +233,7 @@ fn joined<'a>(names: impl Iterator<Item = &'a str>) -> String {
 fn summary(result: &Output) -> Map<String, Value> {
     let fields = match result {
         Output::Review(review) => {
-            // Junior writes null for a count of none.
+            // The Python Junior writes `null` for a count of zero.
             let count = |severity| {
                 Some(review.comments.iter().filter(|finding| finding.severity == severity).count())
                     .filter(|&count| count > 0)

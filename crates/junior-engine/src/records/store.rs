@@ -11,12 +11,13 @@ use super::record::{FORMAT_VERSION, damaged};
 use crate::{Setup, pretty};
 
 const SIZE_LIMIT_MIB: u64 = 256;
-/// The ending of a record that holds only what a run cost, and no result.
+/// The file extension of a record that holds only a run's cost, and no result.
 const COST: &str = "cost";
-/// The ending of the record of a fix that was undone.
+/// The file extension of the record of a fix that was undone.
 pub(crate) const UNDONE: &str = "undone";
 
-/// A record's file, not yet read, so that one that is damaged hides no other.
+/// A record's file. It is read only on demand, so that a damaged record does not prevent listing
+/// the others.
 #[derive(Debug, Clone)]
 pub struct Stored {
     pub id: String,
@@ -27,7 +28,7 @@ pub fn folder(project_dir: &Path) -> PathBuf {
     project_dir.join(".junior").join("output")
 }
 
-/// Newest first.
+/// Lists the project's records, newest first.
 pub fn list(project_dir: &Path) -> Result<Vec<Stored>> {
     list_ending_in(project_dir, &["json"])
 }
@@ -121,15 +122,16 @@ impl AnswerFolders {
         }
     }
 
-    /// `None` if no place takes it.
+    /// Writes the text to the first folder that can be written, and returns its path. Returns
+    /// `None` if there is no such folder.
     pub(crate) fn write(&self, text: &str) -> Option<PathBuf> {
         let beside_records = self.project_dir.as_deref().and_then(|project| prepare(project).ok());
         let mut folders = beside_records.iter().chain(&self.others);
         folders.find_map(|folder| write_timed(folder, "answer.txt", text).ok())
     }
 
-    /// Keeps an answer that could not be used, and says where. If no place takes it, it says the
-    /// text.
+    /// Saves an answer that could not be used, and returns a message that says where. If it cannot
+    /// be saved, the message contains the answer.
     pub(crate) fn keep(&self, text: &str) -> String {
         match self.write(text) {
             Some(path) => format!("the model's raw answer is kept in `{}`", path.display()),
@@ -142,15 +144,16 @@ impl AnswerFolders {
     }
 }
 
-/// Makes the folder, which ignores itself so that a record never shows up as a change.
+/// Creates the records folder, with a `.gitignore` so that records never show up as changes.
 fn prepare(project_dir: &Path) -> Result<PathBuf> {
     let folder = folder(project_dir);
     let ignore = folder.join(".gitignore");
-    // An empty one is what a full disk or a kill left.
+    // Rewrite an empty `.gitignore`, which a full disk or a killed run can leave behind.
     if ignore.symlink_metadata().is_ok_and(|file| !file.is_file() || file.len() > 0) {
         return Ok(folder);
     }
-    // Written in place: a temporary file beside it would show in git until this one exists.
+    // Write the file directly, not atomically. A temporary file would show up in git until the
+    // `.gitignore` exists.
     std::fs::create_dir_all(&folder)
         .and_then(|()| File::options().write(true).create(true).truncate(false).open(&ignore))
         .and_then(|mut file| file.write_all(b"*\n"))
@@ -161,7 +164,8 @@ fn prepare(project_dir: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Runs that start in the same microsecond each take the next name that is free.
+/// Writes a new file that is named after the current time. If the name is taken, uses the next free
+/// microsecond.
 fn write_timed(folder: &Path, ending: &str, text: &str) -> io::Result<PathBuf> {
     write_from(super::clock::now(), folder, ending, text)
 }

@@ -24,7 +24,7 @@ pub struct RecordedUsage {
 #[serde(default)]
 pub struct ModelUsage {
     pub harness: String,
-    /// As it was asked for; `None` where the harness chose.
+    /// The model that was requested, or `None` if the harness chose it.
     pub model: Option<String>,
     /// The model that the provider or the harness says has answered.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,9 +32,9 @@ pub struct ModelUsage {
     /// The stages in which it answered: `find`, `ranking` and `verification` in a review, and
     /// `answer` in any other task.
     pub stages: Vec<String>,
-    /// Those from the cache are counted here, and not in `usage`.
+    /// How many answers the model gave. Cached answers count here, but not in `usage`.
     pub answers: u64,
-    /// Of all its calls, those that failed included.
+    /// The total usage of the model's calls, including failed ones.
     pub usage: RecordedUsage,
     /// Why its last failed call failed.
     #[serde(skip_serializing_if = "Option::is_none")]

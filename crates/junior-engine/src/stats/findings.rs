@@ -46,12 +46,12 @@ pub(super) struct FindingLedger {
 }
 
 struct LedgerEntry {
-    /// As it was last worded, with only the fields that tell it from others, and the models
+    /// The finding as it was last worded. It has only the fields that identify it, and the models
     /// that first reported it.
     finding: Finding,
     first_run: usize,
     last_run: usize,
-    /// Its file as the last run to report it saw it.
+    /// The version of the finding's file in the last run that reported it.
     version: FileVersion,
     fate: FindingFate,
 }
@@ -87,8 +87,9 @@ impl RecordedReview {
         }
     }
 
-    /// Whether this review, by not repeating a finding in that version of the file, shows it fixed.
-    /// A model can miss on a second look what it found on the first, so the file must have changed.
+    /// Whether a finding that this review does not repeat counts as fixed. The file must have
+    /// changed from `then` to `now`, because a model can miss a finding on a second reading of the
+    /// same code.
     fn clears(&self, path: &str, then: FileVersion, now: FileVersion) -> bool {
         if let Some((then, now)) = then.digest.zip(now.digest).or(then.blob.zip(now.blob)) {
             return then != now;
@@ -100,15 +101,16 @@ impl RecordedReview {
         has_new_commits && !may_be_unseen
     }
 
-    /// The keys that make an earlier finding this one: its line's text with its message, then with
-    /// its category. The Python Junior's findings have no id, and so only the first.
+    /// Keys that identify the same finding in another review: its line's id with its message, and
+    /// its line's id with its category. The Python Junior's findings have no id, so they get only
+    /// the first.
     fn sure_keys(finding: &Finding) -> [Option<u64>; 2] {
         let line = (&finding.file_path, base_id(&finding.id));
         let by_category = (!finding.id.is_empty()).then(|| hash((0, line, finding.category)));
         [Some(hash((1, line, &finding.message))), by_category]
     }
 
-    /// The keys that make an earlier finding this one if its message is similar too.
+    /// Weaker keys, based on location. A match counts only if the messages are also similar.
     fn place_keys(&self, finding: &Finding) -> Vec<u64> {
         let file = (self.change, &finding.file_path);
         let id = (!finding.id.is_empty()).then(|| hash((2, base_id(&finding.id))));
@@ -126,7 +128,7 @@ impl FindingLedger {
         let hidden = review.dismissed.iter().map(|one| (&one.finding, Some(one.kind)));
         let findings: Vec<_> = shown.chain(hidden).filter(|(it, _)| !it.by_person).collect();
 
-        // Each way of matching is tried on all the findings before a less sure one is.
+        // Try each kind of key on all the findings before trying a weaker kind.
         let mut matches = vec![None; findings.len()];
         for way in 0..3 {
             for ((finding, _), found) in findings.iter().zip(&mut matches) {
@@ -258,7 +260,9 @@ impl FindingLedger {
                 settle(path, indexes);
             }
         }
-        // A file that has left the change is named nowhere, and 0.3.0 did not list what it read.
+        // Also check the other files that had findings on this base. A review does not list a file
+        // that is no longer in the change, and records of 0.3.0 do not list the files that were
+        // read.
         let Some((base, _)) = recorded.range else { return };
         for path in self.files_by_base.get(&(recorded.change, base)).into_iter().flatten() {
             if let Some(indexes) = open.get_mut(path) {

@@ -22,7 +22,7 @@ use crate::{Host, Launch, Output, fix};
 use findings::{FindingFate, FindingLedger, RecordedReview};
 pub use pull_requests::{PullRequestStats, pull_request_stats};
 
-/// Further unreadable records are only counted in the warning.
+/// How many unreadable records get their own warning. Further ones are only counted.
 const MAX_NAMED_RECORDS: usize = 3;
 /// Records are read this many at a time, which bounds the memory that they take.
 const BATCH_SIZE: usize = 512;
@@ -72,7 +72,7 @@ pub struct FindingCounts {
 /// The part of a record that is counted.
 struct CountedRun {
     date: Option<Date>,
-    /// The model that has the findings which name none.
+    /// The model that is credited with findings that do not name one.
     model: String,
     usage: Usage,
     /// The share of each model that answered or cost anything.
@@ -143,7 +143,7 @@ fn parse_date(text: &str) -> Result<Date> {
 }
 
 type ReadRecord = Result<(CountedRun, Option<RecordedReview>)>;
-/// Takes from a record what is counted.
+/// A function that extracts the counted data from a record.
 type Split = fn(Record) -> ReadRecord;
 
 /// Reads the records on all cores, and keeps their order.
@@ -185,7 +185,8 @@ impl CountedRun {
     }
 }
 
-/// `fates` names each finding with the index of the run that first reported it.
+/// Adds up the runs and findings. `fates` gives each finding with the index of the run that first
+/// reported it.
 fn total<'a>(
     runs: &[CountedRun],
     fates: impl Iterator<Item = (usize, &'a Finding, FindingFate)>,

@@ -24,7 +24,7 @@ pub struct UserQuestion {
     context: QuestionContext,
 }
 
-/// A finding of the last review, with what tells whether its code is still there.
+/// A finding of the last review, with the data needed to check that its code is unchanged.
 #[derive(Debug, Clone, PartialEq)]
 struct ReviewedFinding {
     finding: Finding,
@@ -75,7 +75,8 @@ fn look_up(id: &str, launch: &mut Launch, host: Host<'_>) -> Result<ReviewedFind
     let (project, checkout) = records::locate(launch, host)?;
     let record = records::last_review(&project, checkout.as_ref(), host)?;
     let about = ReviewedFinding::of(&record, id)?;
-    // A fix that is not committed yet is in no branch's diff, and still makes the finding stale.
+    // Check the working tree too. An uncommitted fix is not in the branch's diff, but still makes
+    // the finding stale.
     if let Some(checkout) = checkout.filter(|it| !it.is_bare() && record.pull_request.is_none()) {
         about.as_in(&checkout.snapshot(Revision::WorkingTree))?;
     }
@@ -121,7 +122,7 @@ impl ReviewedFinding {
         Ok(Self { finding, lines, is_from_git: record.reviewed.is_some() })
     }
 
-    /// The finding on the line that its code has in `files`. It fails if that code has changed.
+    /// Returns the finding with its line number updated for `files`. Fails if its code has changed.
     fn as_in(&self, files: &Snapshot) -> Result<Finding> {
         let finding = &self.finding;
         let is_on_a_line = finding.side == Side::New && finding.line_number.is_some();

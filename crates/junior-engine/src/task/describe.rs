@@ -12,7 +12,7 @@ use crate::calls::Caller;
 use crate::plan::{Depth, RequestBuilder};
 use crate::{Gathered, Host, Job, Launch, Output, Plan, Setup, Task};
 
-/// No forge takes a longer description.
+/// The longest template that is used. No forge accepts a longer description.
 const MAX_TEMPLATE_CHARS: usize = 65_536;
 
 impl Job {

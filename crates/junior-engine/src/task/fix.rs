@@ -76,7 +76,7 @@ pub(super) fn plan(
             .hint("name fewer findings, or choose a model with a larger window"));
     }
     plan.calls.push(call);
-    // The review of the fixed change tells of these.
+    // The review that follows the fixes reports these, so do not report them here too.
     plan.not_reviewed.clear();
     plan.notices.clear();
     Ok(())

@@ -62,7 +62,8 @@ impl Task {
         matches!(self, Self::Review(_))
     }
 
-    /// A fix is asked for whatever the change holds, and its review has parts and passes.
+    /// Whether this is a fix. A fix runs even if the change is empty, and the settings for parts
+    /// and passes apply to the review that follows it.
     pub(crate) fn is_fix(&self) -> bool {
         matches!(self, Self::Fix(_))
     }

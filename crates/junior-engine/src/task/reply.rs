@@ -14,15 +14,15 @@ use crate::{Gathered, Output, Plan};
 
 /// The most characters of each part of the thread's section.
 const MAX_PART_CHARS: usize = 16_000;
-/// Each of those parts may take this share of a known window.
+/// Each of those parts may use at most the model's window divided by this.
 const PART_SHARE: usize = 12;
 
 /// A comment on a pull request, with all that the model is told of the conversation.
 #[derive(Debug, Clone, PartialEq)]
 pub struct CommentToAnswer {
     pub(crate) thread: CommentThread,
-    /// What had been said in other threads by then. Later comments are left out, so that the
-    /// request stays the same until it is answered.
+    /// The comments in other threads up to the time of this one. Later comments are left out, so
+    /// that the request stays the same until it is answered.
     pub(crate) background: Vec<Remark>,
 }
 

@@ -86,14 +86,16 @@ pub(super) fn answer(
     pipeline.run()
 }
 
-/// Different models word one fault differently, so only a model can tell where reviewers agree.
+/// Whether a model merges and ranks the findings. Several reviewers need that, because they
+/// describe the same fault in different words.
 fn ranks_by_model(job: &Job, plan: &Plan) -> bool {
     job.settings().llm.profile == ReviewProfile::Thorough
         || plan.has_several_reviewers()
         || plan.extra_models().any(|(role, _)| role == ModelRole::Merge)
 }
 
-/// A review of something else has to do with the pull request only if it is published there.
+/// Returns the pull request's earlier reviews. A review of another source, such as a saved context,
+/// uses them only if it will be published to the pull request.
 fn earlier_reviews<'a>(job: &'a Job, policy: &'a Policy) -> Result<Option<EarlierReviews<'a>>> {
     let is_borrowed = !matches!(job.target, Target::PullRequest);
     let request =

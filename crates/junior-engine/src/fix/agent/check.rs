@@ -16,12 +16,14 @@ use crate::redact::Redactor;
 use crate::{Host, Job, PreviewCache, Setup, harnesses};
 
 const DEFAULT_SECONDS: u64 = 600;
-/// How many lines of output are read for secrets, and how many bytes of the end are then kept.
+/// How many final lines of the output are scanned for secrets, and how many final bytes of those
+/// are then kept.
 const MAX_LINES: usize = 2000;
 const MAX_OUTPUT_BYTES: usize = 8000;
 /// A shell's statuses for a program that cannot be run, or is not found.
 const NOT_STARTED: [i32; 2] = [126, 127];
-/// The check runs code that a model wrote, so it gets no variable whose name ends like this.
+/// Environment variables whose names end with one of these are removed, because the check runs code
+/// that a model wrote.
 const CREDENTIAL_ENDINGS: [&str; 9] = [
     "_API_KEY",
     "_TOKEN",
@@ -37,9 +39,9 @@ const CREDENTIAL_ENDINGS: [&str; 9] = [
 /// The user's test command, which fixes must pass.
 #[derive(Debug, Clone)]
 pub struct FixCheck {
-    /// For the platform's shell.
+    /// The command line, which the platform's shell runs.
     pub command: String,
-    /// Zero is no limit.
+    /// The time limit. Zero means no limit.
     pub timeout: Duration,
 }
 
@@ -49,7 +51,8 @@ impl FixCheck {
         Self { command, timeout: Duration::from_secs(seconds.unwrap_or(DEFAULT_SECONDS)) }
     }
 
-    /// `None` if the command passes. Otherwise the end of its output, masked, and how it ended.
+    /// Runs the command on a copy that has the fixes. Returns `None` if it passes. Otherwise
+    /// returns the end of its output, with secrets masked, and how it exited.
     pub(super) fn run(
         &self,
         tree: &EditedTree,
@@ -62,7 +65,7 @@ impl FixCheck {
         let (copy, temporary) = (copy_of(tree, setup)?, Scratch::new("tmp", &setup.env)?);
         let env = confined(&without_credentials(setup), copy.path(), temporary.path())
             .with("JUNIOR_CHECKOUT", setup.project_dir());
-        // One stream keeps errors next to the lines that they belong to.
+        // Merge stderr into stdout, so that errors stay next to the output that they belong to.
         let merge = if cfg!(unix) { "exec 2>&1\n" } else { "" };
         let mut command = process::shell(&format!("{merge}{}", self.command), &env);
         command.current_dir(copy.path());
@@ -100,8 +103,9 @@ impl FixCheck {
         self.repeatable(output, tree, job).map(Some)
     }
 
-    /// The relay and the cache know a request by its text, and tests print times that differ from
-    /// run to run. So a failure of the same code is told with the output that it had the first time.
+    /// Returns the output that was stored for an earlier failure of the same code, or else
+    /// `output`. Test output has timings that differ on each run, which would change the next
+    /// request and so prevent the relay or the cache from recognising it.
     fn repeatable(&self, output: &str, tree: &EditedTree, job: &Job) -> Result<String> {
         let setup = &job.setup;
         let files = setup.repository()?.snapshot(Revision::WorkingTree).fingerprint()?;
@@ -117,7 +121,8 @@ impl FixCheck {
         let path = cache_folder(&setup.env).filter(|_| setup.settings().llm.cache);
         let earlier = path.map(|it| it.join(&name)).and_then(|path| {
             if job.preview_cache == PreviewCache::Write {
-                // If this fails, so does the caching of the answer, which warns.
+                // Ignore a failed write. Caching the answer will fail too, and that prints a
+                // warning.
                 let _ = write_atomic(&path, output.as_bytes());
             }
             fs::read_to_string(path).ok()

@@ -1,4 +1,4 @@
-//! Keeps what an agent fix has cost where `junior stats` finds it, whatever becomes of the fix.
+//! Stores the cost of `junior fix --agent` for `junior stats`, whether or not the fix is applied.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,8 @@ use crate::records::{self, ModelUsage, Record, RecordedUsage};
 pub(super) struct FixCost {
     usage: RecordedUsage,
     models: Vec<ModelUsage>,
-    /// The file that holds it, until the record of the applied fix does.
+    /// The file that stores the cost. It is deleted once the applied fix's record includes the
+    /// cost.
     file: Option<PathBuf>,
 }
 
@@ -23,7 +24,8 @@ impl FixCost {
         }
     }
 
-    /// Writes the cost so far, in place of the last file. `run` gives the time and the change.
+    /// Writes the cost so far to a new file, and deletes the previous one. The other fields are
+    /// copied from `run`.
     pub(super) fn store(&mut self, project_dir: &Path, run: &Record) -> Result<()> {
         if self.usage.total_tokens > 0 || self.usage.spent.cost_usd.is_some() {
             let file = records::store_cost(project_dir, self.charged_to(run.clone()))?;
@@ -33,7 +35,7 @@ impl FixCost {
         Ok(())
     }
 
-    /// `record`, with the cost of all the runs as its own.
+    /// Returns `record` with its usage replaced by the total of all the runs.
     pub(super) fn charged_to(&self, record: Record) -> Record {
         Record { usage: self.usage, models: self.models.clone(), ..record }
     }

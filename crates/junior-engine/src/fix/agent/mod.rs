@@ -68,8 +68,8 @@ impl AgentFix {
         Self::new(launch, record, ids, check, PreviewCache::Read, services)
     }
 
-    /// As [`Self::write`], for fixes that are only shown. Writing the same fixes afterwards takes
-    /// these answers, and pays for none.
+    /// Like [`Self::write`], but for a dry run. It caches the model's answers, so that a following
+    /// [`Self::write`] reuses them at no cost.
     pub fn preview(
         launch: Launch,
         record: &Record,
@@ -126,7 +126,8 @@ impl AgentFix {
         });
         done.inspect_err(|failure| {
             if failure.is_waiting() {
-                // The next run of the relay reads the same answers, and counts them.
+                // The next relay run reads the same answers and counts their cost, so do not count
+                // it now.
                 fix.cost.discard_file();
             } else {
                 fix.tell_where_kept(services.host);
@@ -143,7 +144,7 @@ impl AgentFix {
         self.report.check.as_ref().is_some_and(|check| !check.passed)
     }
 
-    /// Whether [`Self::patch`] differs from the real one, so that `git apply` would not take it.
+    /// Whether secrets were masked in [`Self::patch`], in which case `git apply` would reject it.
     pub fn is_masked(&self) -> bool {
         self.tree.patch().is_ok_and(|patch| patch != self.patch)
     }
@@ -169,7 +170,7 @@ impl AgentFix {
         Ok(())
     }
 
-    /// Gives the fixes to `store`, to be applied later. Once it has them, the patch file goes.
+    /// Passes the fixes to `store`, to be applied later. If that succeeds, deletes the patch file.
     pub fn hand_over(
         &mut self,
         store: impl FnOnce(&Self, ProposedFix) -> Result<()>,
@@ -196,7 +197,7 @@ impl AgentFix {
         }
     }
 
-    /// Fails if the code of a finding for the model has changed since it was reviewed.
+    /// Fails if a finding that the model is to fix is on code that has changed since the review.
     fn ensure_current(&self, record: &Record, findings: &[&Finding]) -> Result<()> {
         for finding in findings.iter().filter(|finding| self.is_open(finding)) {
             let Some((path, lines)) =
@@ -218,7 +219,8 @@ impl AgentFix {
         Ok(())
     }
 
-    /// Returns whether the fixes passed the check, or need none.
+    /// Has the model write the fixes, runs the check, and sends failures back to the model. Returns
+    /// `false` if the check still fails.
     fn write_and_check(
         &mut self,
         record: &Record,
@@ -227,7 +229,7 @@ impl AgentFix {
         services: &Services<'_>,
     ) -> Result<bool> {
         let host = services.host;
-        // The change is read only for its secrets, so the user is told nothing of it.
+        // Gather quietly. The change is needed here only to learn which secrets to mask.
         self.job.target = self.target();
         let gathered = gather(&self.job, host.quiet())?;
         let redactor = &gathered.redactor;
@@ -294,7 +296,7 @@ impl AgentFix {
     fn review_again(&mut self, record: &Record, services: &Services<'_>) -> Result<()> {
         let earlier = (review_of(record)?, record);
         let Some(mut outcome) = self.run(Task::Review(None), services)? else {
-            // The fixes take the whole change back, so nothing of it is left to be wrong.
+            // The fixes revert the whole change, so there is nothing left to review.
             for entry in &mut self.report.fixes {
                 entry.cured = Some(entry.fix.status != FixStatus::NotFixed);
             }
@@ -351,7 +353,8 @@ impl AgentFix {
         Finding { line_number: line.or(finding.line_number), ..finding }
     }
 
-    /// Writes the whole patch where only the user can read it, in place of the last one.
+    /// Saves the unmasked patch to a file that only the user can read, and deletes the previous
+    /// one.
     fn keep_patch(&mut self, redactor: &Redactor) -> Result<()> {
         let patch = self.tree.patch()?;
         self.patch = self.tree.masked_patch(redactor)?;

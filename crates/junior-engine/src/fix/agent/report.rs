@@ -1,4 +1,4 @@
-//! What the model's fixes came to, as `junior fix --agent --format json` prints it.
+//! The result of `junior fix --agent`, as `--format json` prints it.
 
 use std::path::PathBuf;
 
@@ -27,7 +27,7 @@ pub struct AgentReport {
     pub files: Vec<String>,
     /// Where the patch is kept, for as long as it is not applied.
     pub patch_file: Option<PathBuf>,
-    /// Of all the calls.
+    /// The total usage of all model calls.
     pub usage: Usage,
 }
 
@@ -53,8 +53,8 @@ pub struct CheckReport {
 }
 
 impl AgentReport {
-    /// Sets what was cured and what is new, from the reviews before and after the fixes. The later
-    /// one read `change`.
+    /// Compares the reviews before and after the fixes, to find which findings are cured and which
+    /// are new. `change` is the change that the later review read.
     pub(super) fn compare(
         &mut self,
         earlier: (Review, &Record),
@@ -62,7 +62,8 @@ impl AgentReport {
         change: &Change,
     ) {
         let (mut earlier, earlier_record) = earlier;
-        // A dismissed finding can be named, and is no news when it comes back.
+        // Include dismissed findings. The user can ask to fix one, and one that reappears is not
+        // new.
         earlier.comments.extend(earlier.dismissed.drain(..).map(|dismissed| dismissed.finding));
         // A finding that a filter hides is still there.
         let mut all_later = later.0.clone();
@@ -72,7 +73,8 @@ impl AgentReport {
             (earlier, &earlier_record.reviewed_lines),
             (all_later, &later.1.reviewed_lines),
         );
-        // A fix rewrites the lines by which findings are matched, so the words decide the rest.
+        // A fix rewrites the lines by which findings are matched, so match the remaining ones by
+        // their messages.
         comparison.new.retain(|new| {
             let same = comparison.gone.iter().position(|old| {
                 old.file_path == new.file_path && likely_same_fault(&old.message, &new.message)
@@ -80,7 +82,8 @@ impl AgentReport {
             same.map(|index| comparison.gone.remove(index)).is_none()
         });
         comparison.new.retain(|new| later.0.comments.iter().any(|shown| shown.id == new.id));
-        // No linter ran again. After a scan or a piped diff, only the changed files were read.
+        // Some findings were not checked again: those of linters, which were not rerun, and those
+        // of a scan or piped diff that are in unchanged files.
         let is_unseen = |old: &mut Finding| {
             let is_changed =
                 change.files.iter().any(|file| old.file_path.as_ref() == Some(&file.path));

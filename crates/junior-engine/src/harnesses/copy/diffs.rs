@@ -45,7 +45,8 @@ pub(super) fn write<'a>(
     Ok(())
 }
 
-/// Two diffs may share a file: a patch can touch one path twice, and a disk can ignore case.
+/// Appends to a file, creating it if needed. Two diffs may share a file, because a patch can touch
+/// one path twice and a file system can ignore case.
 fn append(path: &Path, text: &str) -> io::Result<()> {
     let open = || OpenOptions::new().append(true).create(true).open(path);
     let mut file = match (open(), path.parent()) {

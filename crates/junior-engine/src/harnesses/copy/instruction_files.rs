@@ -1,5 +1,5 @@
-//! The files that agents read as instructions: `AGENTS.md` and its like, and whatever they import
-//! or link to. A change must not be able to edit, add or redirect any of them.
+//! Finds the files that agents read as instructions: `AGENTS.md` and similar files, and whatever
+//! they import or link to. A change must not be able to edit, add or redirect any of them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -17,7 +17,8 @@ pub(super) struct InstructionFiles {
     names: DiskNaming,
     /// Every path that an import names, by [`DiskNaming::key`], whether or not there is such a file.
     imported: HashSet<String>,
-    /// The folders above those and above the memory files. A link there would redirect them.
+    /// The parent folders of the instruction files and their imports. Replacing one with a link
+    /// would redirect those files.
     folders: HashSet<String>,
 }
 
@@ -28,7 +29,8 @@ impl InstructionFiles {
         let mut memory = Self { names, imported: HashSet::new(), folders: HashSet::new() };
         let roots = files.iter().filter(|path| names.is_instruction(path));
         let roots = roots.filter(|path| !super::names::is_withheld(path));
-        // Each is a path to visit, and the folder that its imports are relative to besides its own.
+        // Each entry is a path to visit, the folder of the link that led to it (imports are
+        // resolved from there too), and the number of hops so far.
         let mut pending: Vec<_> = roots.map(|path| (path.clone(), None::<String>, 0)).collect();
         let mut seen = HashSet::new();
         while let Some((path, linked_from, hops)) = pending.pop() {
@@ -55,7 +57,8 @@ impl InstructionFiles {
         Ok(memory)
     }
 
-    /// Whether this file comes from the trusted revision, or else is absent.
+    /// Whether this path is an instruction file, which the copy takes only from the trusted
+    /// revision.
     pub(super) fn holds(&self, path: &str) -> bool {
         self.names.is_instruction(path) || self.imported.contains(&*self.names.key(path))
     }
@@ -72,7 +75,7 @@ impl InstructionFiles {
     }
 }
 
-/// `a`, `a/b`, `a/b/c`.
+/// Each leading part of a path: `a`, `a/b` and `a/b/c` for `a/b/c`.
 fn prefixes(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(end, _)| &path[..end]).chain([path])
 }

@@ -18,7 +18,7 @@ use junior_review::mask::KnownSecrets;
 use instruction_files::InstructionFiles;
 use names::DiskNaming;
 
-/// As [`make_masked`], knowing the secrets in the change's own diff.
+/// Like [`make_masked`], with the known secrets taken from the change's diff.
 pub fn make(
     after: &Snapshot,
     trusted: Option<&Snapshot>,
@@ -31,9 +31,9 @@ pub fn make(
     make_masked(after, trusted, change, files, &known, env, cancel)
 }
 
-/// Copies `after` without anything that would configure an agent, and puts the diffs of `files`
-/// (indices into `change`) beside it. With `trusted`, what the agents read as instructions comes
-/// from there. Secrets in the changed files are masked, and so are the `known` values in any file.
+/// Copies `after` to a temporary folder without any agent configuration, and adds the diffs of
+/// `files` (indices into `change`). If `trusted` is given, the instruction files come from that
+/// revision. Secrets in the changed files are masked, and so are the `known` values in all files.
 pub(crate) fn make_masked(
     after: &Snapshot,
     trusted: Option<&Snapshot>,

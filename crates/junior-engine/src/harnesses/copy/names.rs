@@ -1,12 +1,13 @@
-//! Which paths mean something to an agent CLI, however a disk spells them.
+//! Recognises the paths that configure or instruct an agent CLI, in any spelling that a file system
+//! accepts.
 
 use std::borrow::Cow;
 use std::path::Path;
 
 use junior_review::compose::DIFF_FOLDER;
 
-/// At any depth: the CLIs' settings, hooks, servers, skills and extensions, and the files that
-/// would hide code from their searches.
+/// Names that are left out of the copy at any depth. They hold the CLIs' settings, hooks, servers,
+/// skills and extensions, or would hide code from their searches.
 const CONFIGURATION: [&str; 12] = [
     ".agents",
     ".claude.json",
@@ -32,19 +33,20 @@ const MEMORY_FILES: [&str; 6] =
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum DiskNaming {
     Exact,
-    /// As on macOS and Windows, where `claude.md` is `CLAUDE.md`.
+    /// Case-insensitive, as on macOS and Windows, where `claude.md` is `CLAUDE.md`.
     Folded,
 }
 
 impl DiskNaming {
-    /// `folder` exists, and its own name is in lower case.
+    /// Detects whether the file system ignores case. `folder` must exist and have a lower-case
+    /// name.
     pub(super) fn of_disk(folder: &Path) -> Self {
         let shouted =
             folder.with_file_name(folder.file_name().unwrap_or_default().to_ascii_uppercase());
         if shouted.exists() { Self::Folded } else { Self::Exact }
     }
 
-    /// The same text for any two paths that are one file on this disk.
+    /// Normalises a path, so that two paths to the same file on this file system are equal.
     pub(super) fn key(self, path: &str) -> Cow<'_, str> {
         match self {
             Self::Exact => Cow::Borrowed(path),
@@ -52,7 +54,7 @@ impl DiskNaming {
         }
     }
 
-    /// Whether an agent reads this file as instructions, unasked.
+    /// Whether an agent loads this file as instructions automatically.
     pub(super) fn is_instruction(self, path: &str) -> bool {
         let name = self.key(path.rsplit('/').next().unwrap_or(path));
         MEMORY_FILES.iter().any(|memory| self.key(memory) == name)
@@ -80,8 +82,8 @@ pub(super) fn is_withheld(path: &str) -> bool {
         || parts.iter().enumerate().any(configures_claude)
 }
 
-/// A name as the laxest disk sees it: APFS folds case, `ſ` included; HFS+ skips invisible
-/// characters; NTFS drops a stream's name and trailing dots and spaces.
+/// Normalises a name in every way that a file system might. APFS folds case, including `ſ`. HFS+
+/// ignores invisible characters. NTFS drops a stream's name and trailing dots and spaces.
 fn fold(name: &str) -> String {
     let is_invisible = |c: &char| matches!(c, '\u{200C}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{206A}'..='\u{206F}' | '\u{FEFF}');
     let name = name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' ']);

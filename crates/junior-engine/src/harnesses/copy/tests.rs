@@ -10,7 +10,8 @@ use super::*;
 struct Copied(Arc<dyn AgentCopy>);
 
 impl Copied {
-    /// HEAD, with the diff from `base`. As on a pull request if `is_guarded`.
+    /// Copies HEAD, with the diff from `base`. If `is_guarded`, instruction files come from `base`,
+    /// as on a pull request.
     fn of(repo: &Repo, base: &str, is_guarded: bool) -> Self {
         let (env, cancel) = (Environment::from_iter(repo.variables()), Cancel::new());
         let repository = Repository::discover(repo.path(), &env, &cancel).unwrap().unwrap();
@@ -169,7 +170,7 @@ fn a_diff_whose_name_cannot_be_had_is_still_there() {
     let names = ["a", "a.diff/b", &long, "x/../../../escape"];
     let patch = names.map(|name| format!("--- a/{name}\n+++ b/{name}\n@@ -1 +1 @@\n-old\n+new\n"));
     let mut change = parse_diff(patch.concat()).unwrap();
-    // The parser lets no such path through, and the copy does not count on that.
+    // The parser never produces such a path, but the copy must be safe even if it did.
     change.files[3].path = names[3].into();
     let copied = Copied::from(&Snapshot::folder(Repo::without_git().path()), None, &change);
     assert_eq!(copied.read(".junior-diff/a.diff").as_ref(), Some(&patch[0]));

@@ -36,7 +36,8 @@ pub(super) fn is_available(
     if junior_local::is_on_disk(model, cwd(), env) {
         return true;
     }
-    // Any other name is more likely meant for a harness that is not ready.
+    // A model name with no `/` is not a Hugging Face name, and is probably meant for a harness that
+    // is not ready.
     if purpose == Purpose::DryRun || model.is_some_and(|name| !name.contains('/')) {
         return false;
     }
@@ -68,7 +69,7 @@ fn model(settings: &Settings) -> Option<&str> {
     settings.llm.model.as_deref().map(|model| model.strip_prefix("local:").unwrap_or(model))
 }
 
-/// A model's folder is named relative to where junior was started.
+/// The folder that a relative model path is resolved against: the one where junior was started.
 fn cwd() -> &'static Path {
     Path::new(".")
 }
@@ -96,7 +97,8 @@ mod tests {
         }
     }
 
-    /// The automatic choice on a machine with nothing, and the questions that it took.
+    /// Runs the automatic choice with no harness set up, and returns its result and the questions
+    /// that it asked.
     fn choice(answer: Option<bool>, ci: &str, purpose: Purpose) -> (Option<&str>, Vec<String>) {
         let home = tempfile::tempdir().unwrap();
         let env = Environment::default().with("HOME", home.path()).with("CI", ci);

@@ -10,14 +10,15 @@ const REQUEST_ENDING: &str = ".request.json";
 const ANSWER_ENDING: &str = ".answer.json";
 const REVISIONS: &str = "junior-revisions";
 const GITIGNORE: &str = ".gitignore";
-/// How `write_atomic` names a file until it is whole.
+/// The prefix of the temporary files that `write_atomic` creates.
 const TEMPORARY_PREFIX: &str = ".tmp";
 
 /// The folder that `--relay-dir` names, known to exist.
 pub(super) struct RelayFolder(PathBuf);
 
 impl RelayFolder {
-    /// A missing folder is not created: after a slip in its name, every call would be asked again.
+    /// Opens an existing folder. A missing one is not created, because after a typo in its name
+    /// every call would be asked again.
     pub(super) fn open(path: Option<&Path>) -> Result<Self> {
         let path = path.ok_or_else(|| {
             Failure::usage("the `relay` harness has no folder")

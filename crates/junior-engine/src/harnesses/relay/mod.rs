@@ -30,7 +30,8 @@ const INSTRUCTIONS: &str = "Act as the model in this call: follow `system_prompt
     need, and change nothing in it. `folder_before` holds the changed files as they were before. \
     Write one JSON object that fits `schema`, and nothing else, to `answer_file`.";
 
-/// If these settings choose the relay: its folder for what must be the same in the next run.
+/// If the relay is the chosen harness, returns a folder inside the relay folder for data that must
+/// be the same in the next run.
 pub(crate) fn relay_storage(settings: &Settings) -> Option<PathBuf> {
     let is_chosen = settings.llm.harness.as_deref() == Some(RelayKind.about().name);
     let folder = RelayFolder::open(settings.llm.relay_dir.as_deref().filter(|_| is_chosen)).ok()?;
@@ -118,7 +119,8 @@ impl Harness for RelayHarness {
                     "have an agent answer the `.request.json` file of the same name, and run the \
                      same command again",
                 );
-            // It counts against the token budget, so that no more is asked than a run can use.
+            // Report the estimated usage, which counts against the token budget. This stops the run
+            // from writing more requests than the budget allows.
             return Err(CallFailure { usage, ..waiting.into() });
         };
         usage.output_tokens = estimate_tokens(text.len());

@@ -1,4 +1,4 @@
-//! The lasting, read-only copy of a revision that a relay request points to.
+//! Writes the persistent, read-only copy of a revision that a relay request refers to.
 
 use std::fs;
 use std::io;
@@ -48,12 +48,12 @@ pub(super) fn export(target: &Path, call: &Call<'_>, credentials: &[Secret]) -> 
             }
         }
     }
-    // Clears what is left of a copy that somebody deleted in part.
+    // Remove the remains of a copy that was partly deleted.
     if !target.join(AFTER).is_dir() {
         let _ = fs::remove_dir_all(target);
     }
     match fs::rename(staged.path(), target) {
-        // Another run was quicker.
+        // Another run created the copy first.
         Err(_) if target.join(AFTER).is_dir() => Ok(()),
         renamed => renamed.map_err(unwritten),
     }
@@ -73,7 +73,7 @@ fn entries(root: &Path) -> io::Result<Vec<(PathBuf, fs::FileType)>> {
     Ok(found)
 }
 
-/// `src/a.py` for `.junior-diff/src/a.py.diff`.
+/// Maps a diff's path to the changed file's: `.junior-diff/src/a.py.diff` gives `src/a.py`.
 fn changed_path(diff: &Path) -> Option<String> {
     let parts: Option<Vec<_>> =
         diff.strip_prefix(DIFF_FOLDER).ok()?.iter().map(|part| part.to_str()).collect();
@@ -103,20 +103,20 @@ fn write_read_only(path: &Path, text: &str) -> io::Result<()> {
     make_read_only(path)
 }
 
-/// Folders stay writable, so that `rm -r` can delete the relay folder.
+/// Makes a file read-only. Folders stay writable, so that `rm -r` can delete the relay folder.
 fn make_read_only(file: &Path) -> io::Result<()> {
     let mut permissions = file.metadata()?.permissions();
     permissions.set_readonly(true);
     fs::set_permissions(file, permissions)
 }
 
-/// The agents' copy holds only links that stay inside it.
+/// Copies a link unchanged. That is safe, because the source has only links that stay inside it.
 #[cfg(unix)]
 fn copy_link(from: &Path, to: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(fs::read_link(from)?, to)
 }
 
-/// The agents' copy holds no links on this system.
+/// Always fails. The source has no links on this platform, so this is never needed.
 #[cfg(not(unix))]
 fn copy_link(_: &Path, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
