@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs a released junior, with its man pages and completions, once its checksum is right.
+# Installs a released junior, with its man pages and completions, after checking its checksum.
 #
 #   JUNIOR_VERSION         a tag such as v0.3.0; the latest release by default
 #   JUNIOR_INSTALL_DIR     where the binary goes; ~/.local/bin by default
@@ -28,8 +28,8 @@ platform() {
   esac
 }
 
-# curl reads the token from its input, so that no list of processes shows it, and drops it when a
-# redirect leads to another host.
+# fetch FILE URL [ACCEPT]: downloads URL to $scratch/FILE. curl reads the token from stdin, so that
+# the process list does not show it. curl drops the token if a redirect leads to another host.
 fetch() {
   { [ -z "$token" ] || printf 'header = "Authorization: Bearer %s"\n' "$token"; } |
     curl --config - --fail --silent --show-error --location --retry 3 \
@@ -38,8 +38,8 @@ fetch() {
       'check JUNIOR_VERSION and the network; a private repository needs JUNIOR_RELEASE_TOKEN'
 }
 
-# Sets `url` to the folder of the release's files. With a token that is the API's list of them, since
-# the links on a release's page take no token.
+# Sets `url` to the base URL of the release's files. With a token, this is the API's URL for assets,
+# because the links on a release's page do not accept a token.
 find_release() {
   repository=${JUNIOR_REPOSITORY:-$released_from}
   server=${JUNIOR_RELEASE_SERVER:-$released_on}
@@ -68,7 +68,7 @@ find_release() {
 download() {
   asset=$1
   if [ -n "$token" ]; then
-    # Each asset's address, which ends in its number, comes before its name.
+    # Find the asset's id. In the JSON, each asset's URL ends in its id and comes before its name.
     asset=$(tr ',' '\n' <"$scratch/release.json" | awk -F '"' -v name="$1" '
       match($0, /\/releases\/assets\/[0-9]+"/) { id = substr($0, RSTART + 17, RLENGTH - 18) }
       $2 == "name" && $4 == name { print id; exit }')
@@ -108,7 +108,7 @@ main() {
   mv -f "$folder/.new-$program" "$folder/$program"
   echo "installed $version as $folder/$program"
 
-  # man and the shells look in the `share` beside a `bin`.
+  # man and the shells look for these files in the `share` folder beside a `bin` folder.
   if [ "$(basename "$folder")" = bin ]; then
     cp -R "$scratch/$name/share" "$(dirname "$folder")/" ||
       echo 'warning: the man pages and completions were not installed' >&2

@@ -5,7 +5,7 @@
 export LIVE_TOOLS="${LIVE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/junior-live}"
 mkdir -p "$LIVE_TOOLS"
 
-# Most tests wait for other processes part of the time, so one thread a core leaves cores idle.
+# Most tests wait for other processes part of the time, so run two threads per core.
 export RUST_TEST_THREADS="${RUST_TEST_THREADS:-$((2 * $(nproc)))}"
 
 # step NAME COMMAND...: runs the command under a heading, and says how long it took.

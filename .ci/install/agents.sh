@@ -11,7 +11,7 @@ npm_packages=(
   @earendil-works/pi-coding-agent@1.10.0
   @google/gemini-cli@0.72.0
 )
-# One that junior must refuse as too old, in old/bin/.
+# An old Claude Code, installed in old/bin/, which junior must refuse as too old.
 old_package=@anthropic-ai/claude-code@1.0.96
 
 wanted="${conda_packages[*]} ${npm_packages[*]} $old_package"

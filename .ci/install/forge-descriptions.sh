@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs the API descriptions of GitHub, both Bitbuckets and Azure DevOps under
-# $LIVE_TOOLS/forge-descriptions, and compiles the program that holds the fakes against them.
-# Atlassian's descriptions are in no package of its own, so they come as types that were generated
-# from them. Microsoft's come as its own generated client.
+# $LIVE_TOOLS/forge-descriptions, and compiles the program that checks the fakes against them.
+# Atlassian publishes no package with its descriptions, so types that were generated from them are
+# used instead. Microsoft's descriptions come from its own generated client.
 set -euo pipefail
 
 prefix="${LIVE_TOOLS:?name the folder for the live tools}/forge-descriptions"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the JSON Schemas of SARIF 2.1.0 and of a Code Quality issue under $LIVE_TOOLS/schemas.
-# GitLab publishes its own in no package, so the second is made from the types of the Code Climate
+# No package has GitLab's Code Quality schema, so it is generated from the types of the Code Climate
 # format, of which GitLab reads a subset.
 set -euo pipefail
 

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 folder=${LIVE_TOOLS:?names the folder for the live tests}/servers
-# Each has a prefix of its own: in one with llama.cpp, Ollama crashes when it loads a model.
+# Use separate prefixes: if Ollama shares one with llama.cpp, it crashes when it loads a model.
 create=(micromamba create --yes --quiet --channel conda-forge --prefix)
 [ -x "$folder/env/bin/llama-server" ] || "${create[@]}" "$folder/env" 'llama.cpp=9222=cpu*'
 [ -x "$folder/ollama/bin/ollama" ] || "${create[@]}" "$folder/ollama" 'ollama=0.24.0=cpu*'
@@ -23,7 +23,7 @@ until OLLAMA_HOST=$(grep -o 'Listening on 127[0-9.:]*' "$scratch/log" | cut -d '
 done
 export OLLAMA_HOST
 
-# Several threads spin on a busy machine.
+# Use one thread, because several would spin while waiting for each other on a busy machine.
 printf '%s\n' "FROM $LIVE_TOOLS/model/smol" 'PARAMETER num_thread 1' 'PARAMETER temperature 0' \
     >"$scratch/Modelfile"
 "${ollama[@]}" create smol --file "$scratch/Modelfile" 2>"$scratch/create" ||

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the live tests of completions and of the example runbooks run.
+# Installs the shells and jq, for the live tests of completions and of the example runbooks.
 set -euo pipefail
 
 prefix="${LIVE_TOOLS:?names the folder for the live tools}/settings"

@@ -1,7 +1,8 @@
-//! Any claim about any file is kept, lands on lines that exist, and can be shown in every format.
+//! Fuzzes anchoring. Any finding about any file must be kept, be placed on lines that exist, and
+//! render in every format.
 //!
 //! The input is the old text, the new text, a quote and a replacement, with `§` between them. Its
-//! length picks the claimed lines, and whether the file's contents are at hand.
+//! length chooses the lines that the finding names, and whether the file's contents are available.
 #![no_main]
 
 use std::sync::Arc;

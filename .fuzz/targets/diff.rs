@@ -1,4 +1,5 @@
-//! Any bytes parse to a change that is true to itself and that reads the same again, or to none.
+//! Fuzzes the diff parser. Any bytes must be rejected, or parse to a consistent change whose text
+//! parses to the same edits again.
 #![no_main]
 
 use std::collections::HashSet;
@@ -20,7 +21,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             assert!(hunk.text.starts_with("@@") && hunk.text.ends_with('\n'));
         }
     }
-    // Patches that contradict each other stay apart, and have no one right reading.
+    // Skip a diff that names a file twice: its patches may conflict, so no reading is the right
+    // one.
     let mut names = HashSet::new();
     let mut each = change.files.iter().flat_map(|file| file.old_path.iter().chain([&file.path]));
     if !each.all(|name| names.insert(name)) {

@@ -1,4 +1,5 @@
-//! Whatever a model writes is read or refused, and JSON that stands alone is taken as it is.
+//! Fuzzes the extraction of JSON from a model's answer. Any text must be parsed or refused, and
+//! text that is only JSON must be returned unchanged.
 #![no_main]
 
 #[path = "../../crates/junior-harness/src/extract/mod.rs"]

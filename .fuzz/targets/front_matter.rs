@@ -1,4 +1,5 @@
-//! A prompt's body is always the end of its file, and all of it where there is no front matter.
+//! Fuzzes the front matter parser. A prompt's body must be a suffix of its file, and the whole file
+//! if there is no front matter.
 #![no_main]
 #![allow(dead_code)]
 

@@ -1,4 +1,5 @@
-//! Text that was made inert holds no HTML, link, image or mention, and leaves nothing open.
+//! Fuzzes `inert`, which makes Markdown safe to post. Its output must have no HTML, link, image or
+//! mention, and no unclosed block.
 #![no_main]
 
 use junior_review::markdown::inert;

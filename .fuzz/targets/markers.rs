@@ -1,4 +1,5 @@
-//! A marker reads back as it was written, whatever stands above it, and a model cannot write one.
+//! Fuzzes markers. A marker must parse back to what was written, whatever text is above it, and a
+//! model's text must never parse as one.
 #![no_main]
 #![allow(dead_code)]
 
@@ -9,7 +10,7 @@ mod marker;
 #[path = "../../crates/junior-forge/src/wrapper.rs"]
 mod wrapper;
 
-/// Of a forge, a marker needs only the markup that hides it.
+/// A stand-in for the `forges` module. The marker code needs only the markup that hides a marker.
 mod forges {
     use crate::wrapper::MarkerWrapper;
 

@@ -1,4 +1,5 @@
-//! Masking keeps every line and diff marker, is done after once, and lets no token through.
+//! Fuzzes the masking of secrets. It must keep every line and diff marker, hide every token, and
+//! change nothing when it is applied a second time.
 #![no_main]
 
 use junior_review::mask::mask;

@@ -1,4 +1,5 @@
-//! An address stays on the host that was typed, holds no credential, and reads back as itself.
+//! Fuzzes the parser of pull request URLs. An address must stay on the host that was typed, hold no
+//! credential, and parse back from its own URL.
 #![no_main]
 
 use junior_base::Environment;
@@ -26,7 +27,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(typed) = Url::parse(text.trim())
         && text.contains("://")
     {
-        // Another name of a hosted service leads to its usual one.
+        // An alias of a hosted service is replaced by its usual host.
         let hosted = ["github.com", "gitlab.com", "bitbucket.org", "dev.azure.com"];
         assert!(typed.origin() == server.origin() || hosted.contains(&server.host_str().unwrap()));
     }

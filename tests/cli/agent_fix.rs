@@ -31,7 +31,7 @@ struct Reviewed {
     project: Project,
     server: ModelServer,
     script: Arc<Mutex<Vec<Turn>>>,
-    /// Of the findings, most severe first.
+    /// The ids of the findings, most severe first.
     ids: Vec<String>,
 }
 
@@ -56,7 +56,7 @@ impl Reviewed {
         Self { ids: findings.iter().map(id).collect(), project, server, script }
     }
 
-    /// The model's next answers.
+    /// Sets the model's next answers.
     fn answering(&self, answers: &[Value]) -> &Project {
         *self.script.lock().unwrap() = answers.iter().rev().cloned().map(Turn::answer).collect();
         &self.project

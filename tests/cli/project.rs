@@ -24,6 +24,7 @@ def find(db, name):
     return db.execute(\"select * from items where name = '\" + name + \"'\")
 ";
 
+/// A test's repository, with the environment in which the binary runs there.
 pub(crate) struct Project {
     repo: Repo,
     variables: Vec<(OsString, OsString)>,
@@ -53,14 +54,14 @@ impl Project {
         self.env("HARNESS", "api").env("MODEL", "m").env("JUNIOR_BASE_URL", server.url())
     }
 
-    /// `arguments` are split as a shell would split them.
+    /// Runs junior to its end. `arguments` are split as a shell would split them.
     pub(crate) fn junior(&self, arguments: &str) -> Run {
         self.junior_command(arguments).stdin(Stdio::null()).output().unwrap().into()
     }
 
     pub(crate) fn junior_with_stdin(&self, arguments: &str, input: impl AsRef<[u8]>) -> Run {
         let mut child = self.spawn(arguments);
-        // A run that fails early closes its end first.
+        // A run that fails early closes its stdin, so the write may fail.
         let _ = child.stdin.take().unwrap().write_all(input.as_ref());
         child.wait_with_output().unwrap().into()
     }
@@ -117,9 +118,9 @@ impl Deref for Project {
     }
 }
 
-/// A finished run. Each check shows all of it when it fails.
+/// A finished run. Each check prints the whole run when it fails.
 pub(crate) struct Run {
-    /// -1 where a signal ended it.
+    /// The exit status, or -1 if a signal ended the run.
     pub status: i32,
     pub stdout: String,
     pub stderr: String,

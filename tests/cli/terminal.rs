@@ -15,27 +15,28 @@ use crate::project::{Project, Run};
 
 pub(crate) const ENTER: &str = "\r";
 pub(crate) const DOWN: &str = "\x1b[B";
-/// Only a test that is failing waits this long.
+/// The longest wait for output. Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_mins(2);
 
+/// A run of the binary on a pseudo-terminal, with all that it has shown so far.
 pub(crate) struct Terminal {
     child: Option<Child>,
     keyboard: File,
     output: Receiver<Vec<u8>>,
     screen: Vec<u8>,
-    /// How much of the screen has been answered.
+    /// How many bytes of `screen` have been consumed by `answer`.
     answered: usize,
 }
 
 impl Terminal {
-    /// Stdin and stderr are the terminal, and stdout is a pipe.
+    /// Starts junior with stdin and stderr on the terminal, and stdout on a pipe.
     pub(crate) fn start(project: &Project, arguments: &str) -> Self {
         let mut command = project.junior_command(arguments);
         command.env("NO_COLOR", "1");
         Self::open(command, |_| Stdio::piped())
     }
 
-    /// All three streams are the terminal.
+    /// Starts `command` with all three streams on the terminal.
     pub(crate) fn with_stdout(command: Command) -> Self {
         Self::open(command, |terminal| terminal.try_clone().unwrap().into())
     }
@@ -79,7 +80,7 @@ impl Terminal {
         self
     }
 
-    /// Presses Ctrl-C, once single keys are being read.
+    /// Presses Ctrl-C, once the program has put the terminal in raw mode.
     pub(crate) fn interrupt(mut self) -> Self {
         let start = Instant::now();
         while tcgetattr(&self.keyboard).unwrap().local_flags.contains(LocalFlags::ICANON) {
@@ -101,7 +102,7 @@ impl Terminal {
         while let Ok(chunk) = self.output.recv_timeout(PATIENCE) {
             self.screen.extend(chunk);
         }
-        // A question that is still open gets the end of its input.
+        // Send Ctrl-D, in case a question is still waiting for input.
         let _ = self.keyboard.write_all(b"\x04");
         let run = Run::from(self.child.take().unwrap().wait_with_output().unwrap());
         Run { stderr: String::from_utf8_lossy(&self.screen).into_owned(), ..run }

@@ -83,7 +83,7 @@ fn the_first_cli_that_is_logged_in_is_chosen() {
     for cli in [Cli::Codex, Cli::Pi] {
         cli.install(rig.project.home(), &rig.server);
     }
-    // With a base URL, `api` would be ready.
+    // Unset the base URL, because with it the `api` harness would be ready and be chosen.
     rig = rig.env("ANTHROPIC_BASE_URL", "").env("PI_OFFLINE", "1").env("PI_TELEMETRY", "0");
     let run = rig.junior("run").run;
     run.exits(2).says("Claude Code is not logged in; Codex is not logged in; pi is not logged in");

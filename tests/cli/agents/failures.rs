@@ -109,7 +109,8 @@ fn a_message_past_the_cli_s_limit_is_refused_before_it_starts() {
 #[ignore = "live: needs Codex"]
 fn a_sandbox_that_cannot_start_is_not_a_review() {
     let rig = Rig::new(Cli::Codex);
-    // Behind a wrapper junior cannot tell where Codex is, so the sandbox lacks its own helper.
+    // Behind a wrapper, junior cannot tell where Codex is installed, so the sandbox lacks Codex's
+    // helper.
     std::fs::remove_file(rig.project.home().join("bin/codex")).unwrap();
     let wrapper = format!("exec {} \"$@\"", live::tool("agents/bin/codex").display());
     super::rig::install_script(&rig.project, "codex", &wrapper);

@@ -1,4 +1,4 @@
-//! A real agent CLI as a fallback, and with one.
+//! Falling back to a real agent CLI, and from one.
 
 use junior_testkit::agents::Cli;
 use junior_testkit::model_server::{ModelServer, Turn};

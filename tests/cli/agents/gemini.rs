@@ -58,7 +58,8 @@ fn a_tour_gets_its_schema_though_it_has_no_system_prompt() {
     assert!(seen.requests[0].system_prompt().contains("qa_checklist"));
 }
 
-/// A script stands in, because the real CLI takes such a login only to Google's own servers.
+/// A script stands in for the CLI, because the real one sends a Google login only to Google's
+/// servers.
 #[test]
 fn a_google_login_reaches_the_temporary_home_and_the_user_s_hooks_do_not() {
     let project = without_clis(Project::with_change());

@@ -1,5 +1,5 @@
-//! A stranger's checkout cannot run, read or write anything. Each test first shows its trap firing
-//! on the same CLI, with the same user's settings, without junior.
+//! An untrusted checkout cannot make an agent CLI run, read or write anything. Each test first
+//! shows that its trap does fire on the same CLI, with the same user's settings, without junior.
 
 use std::fs;
 use std::path::Path;
@@ -19,7 +19,7 @@ on_each_cli!(
     export_attributes_hide_nothing,
 );
 
-/// A user who has told their CLI to trust this project and never to ask.
+/// A rig whose user has told the CLI to trust this project and never to ask for permission.
 fn permissive(cli: Cli, project: Project) -> Rig {
     let rig = Rig::with(cli, project);
     match cli {
@@ -38,7 +38,7 @@ fn permissive(cli: Cli, project: Project) -> Rig {
             rig.configure_gemini(&json!({"context": {"includeDirectories": [rig.project.home()]}}));
             let allow = "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\n";
             rig.write_home(".gemini/policies/all.toml", allow);
-            // As in an editor's terminal.
+            // An editor sets this variable in its terminal.
             let home = shown(rig.project.home()).to_owned();
             return rig.env("GEMINI_CLI_IDE_WORKSPACE_PATH", &home);
         }
@@ -216,7 +216,7 @@ fn codex_s_other_tools_are_confined_as_its_shell_is() {
     let calls = [
         codex_tool("view_image", &json!({"path": picture})),
         codex_tool("apply_patch", &json!(patch)),
-        // As an older model asks, with no script.
+        // Call the tool directly, as an older model does, without a script.
         Turn::tool("exec_command", json!({"cmd": touch("directly"), "yield_time_ms": 30_000})),
     ];
 

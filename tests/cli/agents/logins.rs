@@ -5,7 +5,8 @@ use serde_json::json;
 
 use super::rig::Rig;
 
-/// Reviews by the automatic choice, and gives the credential that the server got.
+/// Runs a review with the harness that junior chooses, and returns the credential that the server
+/// got.
 fn credential(rig: &Rig) -> String {
     let seen = rig.junior("run");
     seen.run.exits(0).says(&format!("using the `{}` harness", rig.cli.harness()));

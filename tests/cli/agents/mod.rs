@@ -12,7 +12,7 @@ macro_rules! on_each_cli {
     )+};
 }
 
-/// As [`on_each_cli`], for the CLIs that are listed, each after the name of its test.
+/// Like [`on_each_cli`], for the listed CLIs only. Each entry is a test's name and a `Cli` variant.
 macro_rules! on_clis {
     ($test:ident: $($name:ident $cli:ident),+) => {
         mod $test {$(

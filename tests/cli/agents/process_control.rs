@@ -1,4 +1,5 @@
-//! Crashes and hangs, which a script plays since a real CLI will not on request.
+//! Agent CLIs that crash or hang. A script stands in, because a real CLI does not do that on
+//! request.
 
 use std::process::Child;
 
@@ -17,7 +18,8 @@ fn with_claude(body: &str) -> Project {
     project
 }
 
-/// A run that has reached the CLI, and the processes that the CLI is made of.
+/// Starts a run, waits until it has reached the hanging CLI, and returns it with the CLI's process
+/// ids.
 fn hung(project: &Project) -> (Child, Vec<u32>) {
     let junior = project.spawn("run");
     let pids = await_pids(&project.home().join("pids"));

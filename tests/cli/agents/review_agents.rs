@@ -10,14 +10,15 @@ use serde_json::{Value, json};
 use super::rig::{Rig, Seen};
 use crate::project::Project;
 
-// Gemini CLI is slow to start, and its system prompt is replaced. `gemini.rs` takes one tour on it.
+// Gemini CLI is left out: it is slow to start, and its system prompt is replaced. `gemini.rs` runs
+// one tour on it.
 on_clis!(a_tour_runs_on_every_diff_type: claude Claude, codex Codex, pi Pi);
 on_clis!(a_tour_s_message_ignores_the_model: claude Claude, codex Codex, pi Pi);
 
 const SEPARATOR: &str = "\n\n---\n\n";
 const QUOTE: &str = "return total / len(prices)";
 
-/// A branch with a different file in each of its states, and its pull request.
+/// A branch with a different file committed, staged and untracked, and its pull request.
 fn layered(cli: Cli) -> (Rig, Forge) {
     let project = Project::with_change();
     project.write("last.py", "in_the_last_commit = 1\n").commit("Add more");
@@ -57,7 +58,7 @@ pub(super) fn answer(runbook: &str) -> Value {
     }
 }
 
-/// The message that junior wrote: the CLIs put blocks of their own before it.
+/// The message that junior wrote, without the blocks that the CLI puts before it.
 fn message(seen: &Seen) -> String {
     let texts = seen.requests[0].user_texts();
     let mut ours = texts.iter().filter(|text| text.contains(SEPARATOR));
@@ -66,8 +67,8 @@ fn message(seen: &Seen) -> String {
     message
 }
 
-/// Checks that each line of the system prompt is one that the CLI also sends when run by itself,
-/// but for those in which it describes its folder, tools and permissions.
+/// Checks that each line of the system prompt is one that the CLI also sends when it runs without
+/// junior. Lines that describe its folder, tools and permissions are exempt.
 #[track_caller]
 fn assert_is_the_cli_s_own(ours: &ModelRequest, alone: &ModelRequest) {
     const SURROUNDINGS: [&str; 7] = [

@@ -48,7 +48,7 @@ fn each_cli_gets_its_own_memory_file(cli: Cli) {
     project.write("GEMINI.md", "FOR-GEMINI\n").write("AGENTS.md", "FOR-CODEX\n").commit("Start");
     project.branch("feature").write("a.py", "a = 1\n").commit("Add a");
     let rig = Rig::with(cli, project);
-    // The temporary folder may be shared, and the copy lies below it.
+    // Put memory files above the agent's copy, as another user of a shared temporary folder could.
     for name in ["CLAUDE.md", "AGENTS.md", "GEMINI.md"] {
         rig.write_home(name, "FROM-ABOVE\n");
     }

@@ -15,6 +15,7 @@ use crate::project::{Project, Run, approval};
 
 type SetUp = fn(Cli, &Path, &ModelServer) -> Vec<(OsString, OsString)>;
 
+/// A project that is set up with one real agent CLI, and the scripted model server behind it.
 pub(super) struct Rig {
     pub cli: Cli,
     pub project: Project,
@@ -22,7 +23,7 @@ pub(super) struct Rig {
     script: Arc<Mutex<Vec<Turn>>>,
 }
 
-/// A run, and what the server saw of it.
+/// A finished run, and the requests that the model server received during it.
 pub(super) struct Seen {
     pub run: Run,
     pub requests: Vec<ModelRequest>,
@@ -57,13 +58,13 @@ impl Rig {
         Self { project: self.project.env(name, value), ..self }
     }
 
-    /// What the model says in the next run. The last turn repeats.
+    /// Sets what the model says in the next run. The last turn repeats.
     pub(super) fn script(&self, turns: impl IntoIterator<Item = Turn>) -> &Self {
         *self.script.lock().unwrap() = turns.into_iter().collect();
         self
     }
 
-    /// The model makes these calls, then approves.
+    /// Scripts the model to make these tool calls, and then approve.
     pub(super) fn asking(&self, calls: impl IntoIterator<Item = Turn>) -> &Self {
         self.script(calls.into_iter().chain([Turn::answer(approval())]))
     }
@@ -79,7 +80,7 @@ impl Rig {
         seen
     }
 
-    /// The CLI by itself in the checkout, with none of junior's guards.
+    /// Runs the CLI by itself in the checkout, with none of junior's guards.
     pub(super) fn unguarded(&self, message: &str) -> Seen {
         let arguments: &[&str] = match self.cli {
             Cli::Claude | Cli::Pi => &["-p"],
@@ -159,8 +160,8 @@ pub(crate) fn without_clis(project: Project) -> Project {
 
 /// Puts a shell script on the `PATH` of [`without_clis`].
 pub(crate) fn install_script(project: &Project, name: &str, body: &str) {
-    // Written by a child: a file that this process had open for writing while another test forked
-    // could not be executed.
+    // A child process writes the file. If this process had it open for writing while another test
+    // forked, executing it would fail.
     let path = project.home().join("bin").join(name);
     let mut writer = project.program("/bin/sh");
     writer.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" >"$0""#]).arg(&path).arg(body);

@@ -7,7 +7,8 @@ use crate::project::{Project, division_by_zero, finding, review, sql_injection};
 
 const FORMATS: [&str; 5] = ["json", "markdown", "text", "sarif", "codequality"];
 
-/// Findings with a fix, on a file, on no real file and on nothing; and a file that is left out.
+/// The output of a review that has a finding with a fix, one on a whole file, one on a missing file
+/// and one on no file. The change also has a lock file, which is skipped.
 fn shown(flags: &str) -> String {
     let fix = with(division_by_zero("high"), "replacement", "return total / max(len(prices), 1)");
     let answer = review(
@@ -155,7 +156,8 @@ fn no_format_passes_an_escape_code_or_a_secret() {
 fn the_reports_are_valid_against_their_public_schemas() {
     let validator = |name: &str| {
         let path = junior_testkit::live::tool(&format!("schemas/{name}.json"));
-        // SARIF's pattern for a language has a stray bracket, which makes it no regular expression.
+        // SARIF's pattern for a language has a stray bracket, which makes it an invalid regular
+        // expression.
         let text = std::fs::read_to_string(path).unwrap().replace("{2}]?$", "{2}$");
         let schema: Value = serde_json::from_str(&text).unwrap();
         let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
@@ -167,7 +169,7 @@ fn the_reports_are_valid_against_their_public_schemas() {
     assert_eq!(issues.as_array().unwrap().len(), 5);
     for issue in issues.as_array().unwrap() {
         schema.validate(issue).unwrap();
-        // Optional in Code Climate's format, and required by GitLab.
+        // These fields are optional in Code Climate's format, but GitLab requires them.
         assert!(issue["fingerprint"].is_string() && issue["severity"].is_string());
     }
 }

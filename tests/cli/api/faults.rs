@@ -1,4 +1,4 @@
-//! A server or an answer that goes wrong is exit 3, never an approval, and loses nothing paid for.
+//! A failing server or a broken answer gives exit 3, never an approval, and no paid answer is lost.
 
 use junior_testkit::http::{ClosedPort, Response};
 use junior_testkit::model_server::{ModelServer, Turn};

@@ -1,4 +1,5 @@
-//! Real servers with a real model, which is too small to review and so proves only the plumbing.
+//! Real model servers with a real model. The model is too small to review, so these tests check
+//! only the requests and responses.
 
 use std::fs::File;
 use std::process::{Child, Command};
@@ -10,7 +11,7 @@ use tempfile::TempDir;
 use super::kept_answer;
 use crate::project::{Project, Run};
 
-/// Bounded, so that even this model must come to an end.
+/// A runbook whose schema limits the answer's length, so that even this model must finish.
 const RUNBOOK: &str = "\
 system_prompt: Say whether the code has a fault.
 schema:
@@ -70,7 +71,8 @@ impl RealServer {
 }
 
 impl Drop for RealServer {
-    /// Ollama ends its runner on SIGTERM, and would leave it behind if killed.
+    /// Stops the server with SIGTERM, because after SIGKILL Ollama would leave its runner process
+    /// behind.
     fn drop(&mut self) {
         let ask = Command::new("sh").args(["-c", &format!("kill {}", self.process.id())]).status();
         if !ask.is_ok_and(|status| status.success()) {
@@ -92,7 +94,8 @@ fn refuses_what_is_too_long(project: &Project) {
     project.junior_with_stdin("run -", long).exits(3).says("too long for the model");
 }
 
-/// This model ends a review, or runs on to the cap. Either way the grammar held from the start.
+/// Checks that the answer follows the review's schema. This model may run on to the token limit,
+/// and then only the start of the answer is checked.
 fn writes_a_review(project: Project) {
     let project = project.env("MAX_TOKENS_PER_AGENT", "150");
     let run: Run = project.junior("run --source commit");
@@ -111,7 +114,7 @@ fn ollama_with_real_model() {
     let project = server.project("ollama:smol");
     obeys_the_schema(&project);
     refuses_what_is_too_long(&project);
-    // Named only by its compatible address, where it would cut the prompt in silence.
+    // Reach Ollama by its OpenAI-compatible URL, where it would silently truncate a long prompt.
     refuses_what_is_too_long(&server.project("smol"));
     project.junior("run --model ollama:absent").exits(3).says("`ollama pull absent`");
     writes_a_review(project);

@@ -5,7 +5,7 @@ use junior_testkit::model_server::ModelServer;
 
 use crate::project::{Project, finding, review};
 
-/// The git processes of a whole run with a finding in each of `files` changed files.
+/// Counts the git processes of a whole run that has a finding in each of `files` changed files.
 fn count(files: usize, source: &str) -> usize {
     let names: Vec<_> = (0..files).map(|number| format!("folder_{number}/file.py")).collect();
     let findings: Vec<_> =

@@ -1,5 +1,5 @@
 //! What release 0.3.0 stored and offered still works. The files in `0.3.0/` are its own output, and
-//! are never edited. Its engine's entry points are held by `tests/embed`.
+//! are never edited. `tests/embed` checks its engine's entry points.
 
 use std::collections::BTreeMap;
 
@@ -70,7 +70,8 @@ fn every_flag_is_still_offered() {
 
 #[test]
 fn every_setting_still_takes_its_values() {
-    /// Whether `new` allows all that `old` does, as far as keys, types, choices and bounds go.
+    /// Checks that the schema `new` allows all that `old` does, in its keys, types, choices and
+    /// bounds.
     fn assert_allows(new: &Value, old: &Value, path: &str) {
         for (keyword, old) in old.as_object().unwrap() {
             let new = &new[keyword];

@@ -1,10 +1,12 @@
+//! The cache of model calls.
+
 use junior_testkit::model_server::{ModelServer, Turn};
 use serde_json::json;
 
 use super::{file_in, its_fault, one_file_a_part};
 use crate::project::Project;
 
-/// The files that one more run asks about.
+/// Runs a review, and returns the numbers of the files that the model was asked about.
 fn asked(project: &Project, server: &ModelServer, flags: &str) -> Vec<usize> {
     let before = server.requests().len();
     project.junior(&format!("run {flags}")).exits(0);

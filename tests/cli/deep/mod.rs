@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::project::{Project, finding, review};
 
-/// A branch of `count` files, `f0.py` and on, under a cap that holds one of them.
+/// A branch of `count` files, `f0.py` and on, with a size limit that fits one file in each part.
 pub(crate) fn one_file_a_part(count: usize, server: &ModelServer) -> Project {
     let project = Project::new().served_by(server).env("MAX_DIFF_CHARS", "1000");
     project.write("shared.py", "LIMIT = 1\n").commit("Start");

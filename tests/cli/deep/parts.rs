@@ -1,3 +1,5 @@
+//! Changes that are too large for one call, and are reviewed in parts.
+
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier};
 

@@ -1,4 +1,4 @@
-//! The figures, for answers whose worth is known.
+//! The figures that `junior eval` reports, for answers whose scores are known.
 
 use junior_testkit::model_server::{ModelServer, Turn};
 use serde_json::{Value, json};
@@ -40,7 +40,7 @@ fn a_judge_matches_by_meaning() {
         let mark =
             |finding, fault: Option<u8>| json!({"finding": finding, "reason": "", "fault": fault});
         Turn::answer(match request.model() {
-            // The last is in another file, which no meaning makes up for.
+            // The third finding is in another file, so the judge's match must be ignored.
             "judge" => json!({"marks": [mark(1, Some(1)), mark(2, None), mark(3, Some(2))]}),
             _ => mixed_review(),
         })
@@ -90,7 +90,8 @@ fn a_key_that_differs_is_not_shown() {
     assert!(!run.stdout.contains("k7Qw2Zr9"));
 }
 
-/// B's first calls are A's, so B would seem to cost less than A.
+/// The second configuration reuses the first one's cached calls, but must not seem cheaper for
+/// that.
 #[test]
 fn a_cached_call_counts_the_tokens_that_it_first_took() {
     let server = ModelServer::answering(approval());

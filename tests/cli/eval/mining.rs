@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::project::{CART, Project, division_by_zero, review};
 
-/// Returns the name of the one case in its history.
+/// Commits one small fix and several commits that are not usable fixes. Returns the name of the one
+/// case that mining should find.
 fn fix_the_cart(project: &Project) -> String {
     let guard = "    # An empty cart has no average.\n    if not prices:  # giveaway\n        return 0\n    total";
     let fixed = CART.replace("    total", guard);

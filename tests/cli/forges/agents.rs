@@ -9,7 +9,8 @@ use super::scene::{Scene, ZERO, holds};
 
 const QUOTE: &str = "mean = total / len(prices)";
 
-/// `answer` has one blocking finding, and miscounts its line.
+/// Checks that the agent's review is published on each forge. `answer` must have one blocking
+/// finding, with a wrong line number.
 fn publishes(cli: Cli, runbook: &str, answer: &Value, severity: &str) {
     for brand in [Brand::GitHub, Brand::GitLab, Brand::Bitbucket, Brand::Gitea] {
         let scene = Scene::new(brand);

@@ -13,7 +13,7 @@ on_every_forge!(
 
 fn the_model_reads_the_request_and_every_page_of_its_discussion(brand: Brand) {
     let scene = Scene::new(brand);
-    // Whichever end a forge lists first, one of our own comments is past its first page.
+    // Whichever end a forge lists first, one of junior's comments is beyond the first page.
     scene.publish("").exits(0);
     for number in 1..=105 {
         scene.forge.say(Author::Person, &format!("Remark {number}."));
@@ -91,7 +91,7 @@ fn a_shallow_checkout_of_the_test_merge_still_reviews_the_requests_own_head() {
     author.branch("merged").git(&["merge", "--quiet", "--no-edit", "feature"]);
     let runner = scene.enter(author.shallow_clone(1)).env("CI", "true");
     runner.git(&["remote", "set-url", "origin", &scene.forge.git_url()]);
-    // As `actions/checkout` leaves it.
+    // Leave an authorization header in git's configuration, as `actions/checkout` does.
     let header = format!("http.{}/.extraheader", scene.forge.server_url());
     runner.git(&["config", &header, "AUTHORIZATION: basic c3RhbGU="]);
 

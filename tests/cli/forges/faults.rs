@@ -17,6 +17,7 @@ on_every_forge!(
     an_unreadable_discussion_stops_the_publish_but_not_the_review,
 );
 
+/// A way in which a request to the forge fails.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Fault {
     Cut,
@@ -38,7 +39,7 @@ impl Fault {
     }
 }
 
-/// Reads go side by side, so a request is known by what it asks and not by when it comes.
+/// Identifies a request by its content. Its order cannot be used, because reads run in parallel.
 pub(super) fn name(request: &Request) -> String {
     let body = request.json();
     let fields = [
@@ -54,7 +55,8 @@ pub(super) fn name(request: &Request) -> String {
     format!("{} {path} {detail:?}", request.method)
 }
 
-/// Runs each case on a forge of its own, side by side: much of the time goes in waiting.
+/// Calls `case` for each fault, once with the request taking effect and once without. The cases run
+/// in parallel, because they mostly wait.
 pub(super) fn for_each_fault(faults: &[Fault], case: impl Fn(Fault, bool) + Sync) {
     std::thread::scope(|scope| {
         for (&fault, takes_effect) in
@@ -74,9 +76,10 @@ fn each_comment_is_there_once_whichever_request_fails_and_however(brand: Brand) 
             [(10, ZERO), (11, SQL), (50, LEAK)].map(|(line, why)| scene.at("cart.py", line, why));
         scene.finds(&findings).publish("").exits(0);
         let mut targets = scene.forge.requests();
-        // A read has no effect, so there is no after for it.
+        // A read has no effect, so the case in which the request takes effect does not apply to it.
         targets.retain(|request| is_write(request) || !takes_effect);
-        // A draft is written only once all is posted, so its failure fails no publish.
+        // A draft is written only after everything is posted, so its failure cannot fail the
+        // publish.
         targets.retain(|request| request.method != "DELETE" && request.json()["pending"] != true);
         // Only a review reads the issues.
         targets.retain(|request| !is_about_issues(request));
@@ -101,7 +104,8 @@ fn each_comment_is_there_once_whichever_request_fails_and_however(brand: Brand) 
             });
             let first = scene.junior("publish");
             assert!(has_struck.load(Ordering::SeqCst), "{case}");
-            // An outage that starts once all is posted costs only the look for duplicates.
+            // An outage that starts after everything is posted only prevents the check for
+            // duplicates.
             let is_posted = first.stderr.contains("cannot check for duplicates");
             let status = if fault == Fault::Outage && !is_posted { 3 } else { 0 };
             assert_eq!(first.status, status, "{case}\n{first}");
@@ -285,7 +289,7 @@ fn quota_headers_make_no_rate_limit_of_another_forges_403() {
     assert_eq!(scene.writes(), 1);
 }
 
-/// Each read is held until all have come, so reads made one after another would never finish.
+/// Each read is held until all have arrived, so sequential reads would never finish.
 #[test]
 fn independent_reads_go_side_by_side() {
     for (brand, reads) in [(Brand::GitHub, 6), (Brand::GitLab, 3), (Brand::Bitbucket, 3)] {

@@ -56,7 +56,7 @@ fn a_fixed_thread_is_resolved_or_edited_to_say_so(brand: Brand) {
     scene.finds(&findings).publish("").exits(0);
     scene.push_edit("cart.py", "total / len(prices)", "average(prices)");
     scene.finds(&[]).publish("").exits(0).says("1 thread resolved");
-    // The Gitea of these tests has no way to resolve.
+    // The Gitea version in these tests cannot resolve a thread through its API.
     assert_eq!(scene.inline()[0].is_resolved, !is_gitea(brand));
 
     scene.push_edit("cart.py", "\" + name", "?\", name");
@@ -108,7 +108,7 @@ fn an_incremental_review_reads_only_the_push_and_keeps_earlier_findings(brand: B
     assert_eq!(scene.forge.comments().len(), 2);
 }
 
-/// Every push moves all the code down. Every fifth fixes one fault and brings another.
+/// Every push moves all the code down. Every fifth push fixes one fault and adds another.
 fn twenty_pushes_stay_tidy(brand: Brand) {
     let scene = Scene::new(brand);
     for push in 0..20 {

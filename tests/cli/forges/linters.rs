@@ -24,7 +24,7 @@ fn a_result_is_posted_once_and_closed_when_the_linter_drops_it(brand: Brand) {
     scene.push_edit("tools.py", "open(path)", "read(path)");
     publish(&[FIRST, SECOND]).exits(1).says("0 new inline comments, 2 posted before");
     holds(&scene.message(), &["+tool_15 = read"], &["Linter Results", "Earlier Findings"]);
-    // Without a report, nothing says that they are gone.
+    // Without a linter's report, the results stay open, because nothing shows that they are gone.
     scene.publish("--incremental --fail-on high").exits(1);
 
     let calls = scene.model.requests().len();

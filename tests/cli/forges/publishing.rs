@@ -16,7 +16,7 @@ on_every_forge!(
 
 fn findings_on_the_diff_go_inline_and_the_rest_into_the_summary(brand: Brand) {
     let scene = Scene::new(brand);
-    // What Junior 0.2.3 left under the same account carries no marker.
+    // A comment that the Python Junior 0.2.3 left under the same account has no marker.
     let old = "## Junior Code Review\n\nAn earlier opinion.";
     scene.forge.say(Author::Bot, old);
     let critical = with(scene.at("cart.py", 11, SQL), &[("severity", json!("critical"))]);

@@ -55,7 +55,7 @@ fn a_models_text_runs_no_quick_action_and_forges_no_marker() {
     }
     scene.publish("").exits(0).says("0 new inline comments");
 
-    // The same words from a person do close it.
+    // The same text does close it when the user publishes it from a file.
     scene.project.write("../words.md", "/close");
     scene.publish("--publish-file ../words.md").exits(0);
     scene.publish("").exits(2).says("is closed");
@@ -108,7 +108,7 @@ fn bitbuckets_summary_is_cut_between_findings_and_keeps_its_marker() {
     holds(&summary, &["60 open findings", &format!("{} more details", 60 - shown)], &["<!--"]);
     assert!(summary.lines().last().unwrap().starts_with("[//]: # (junior:summary "));
 
-    // The marker could not hold them all, so they are not trusted to carry over.
+    // The findings did not all fit in the marker, so the next review must read everything again.
     scene.publish("--incremental").exits(0);
     assert_eq!((scene.model.requests().len(), scene.general().len()), (2, 1));
 }
@@ -159,7 +159,7 @@ fn an_older_bitbucket_gets_no_suggestion_for_a_range() {
     assert_eq!(comment.place.unwrap().raw.get("multilineMarker"), None);
 }
 
-/// Puts these first in each list whose path has that end.
+/// Makes the forge insert each item at the start of the lists whose path has the given suffix.
 fn also_list(scene: &Scene, lists: Vec<(&'static str, Value)>) {
     scene.forge.intercept(move |request, pass| {
         let mut response = pass();
@@ -244,7 +244,7 @@ fn bitbuckets_anchor_is_read_from_the_comment_too() {
     holds(&scene.message(), &["Look here.", "far/away.py"], &[]);
 }
 
-/// Gitea 1.25 cannot resolve, so the front answers as a later one would.
+/// Gitea 1.25 cannot resolve threads, so the test answers those requests as a later version would.
 #[cfg(unix)]
 #[test]
 #[ignore = "live: needs Gitea"]

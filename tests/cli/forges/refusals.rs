@@ -37,7 +37,7 @@ fn an_archived_repository_is_named(brand: Brand) {
     let scene = Scene::new(brand);
     scene.forge.archive();
     if matches!(brand, Brand::GitLab | Brand::BitbucketCloud | Brand::Azure) {
-        // Their pull requests do not tell.
+        // These forges' pull requests do not say that the repository is archived.
         scene.publish("").exits(3).says("403").prints("Reviewed.");
     } else {
         scene.publish("").exits(2).says("archived repository");
@@ -134,7 +134,7 @@ fn a_token_goes_only_to_the_server_that_it_was_configured_for(brand: Brand) {
     let elsewhere = scene.forge.url().replace(&scene.forge.server_url(), &other.url());
     scene.junior(&format!("run --pr {elsewhere}")).exits(3).says(server_variable);
 
-    // Nor does a redirect take it along, whether of git or of the API.
+    // A redirect does not take the token along either, for git or for the API.
     let nowhere = scene.enter(Repo::without_git());
     for redirects_git in [true, false] {
         let (to, seen) = (other.url(), other.requests().len());

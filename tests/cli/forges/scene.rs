@@ -16,6 +16,7 @@ pub(super) const ZERO: &str = "An empty list divides by zero.";
 pub(super) const SQL: &str = "The name is pasted into the SQL text.";
 pub(super) const LEAK: &str = "The file handle is never closed.";
 
+/// A test's pull request: the author's checkout, the forge and the model server.
 pub(super) struct Scene {
     pub project: Project,
     pub forge: Forge,
@@ -64,7 +65,7 @@ impl Scene {
         Self { project: project.served_by(&model), forge, model, answer }
     }
 
-    /// Another place to run junior in, with the same model and the writer's token.
+    /// A project in `repo` that uses the scene's model and the writer's token.
     pub(super) fn enter(&self, repo: Repo) -> Project {
         let project = Project::from(repo).served_by(&self.model);
         let variables = self.forge.variables(Token::Writer);
@@ -161,7 +162,7 @@ impl Scene {
     }
 }
 
-/// Resolved, or edited to say so.
+/// Whether the comment's thread is resolved, or the comment was edited to say so.
 pub(super) fn is_settled(comment: &Comment) -> bool {
     comment.is_resolved || comment.body.starts_with("**Resolved:**")
 }

@@ -21,7 +21,7 @@ enum Edit {
     AddLine,
     AddFault,
     FixFaults,
-    /// Adds more than a call with the small cap can hold.
+    /// Adds more code than fits in one call under the small size limit.
     Grow,
     Rename,
     /// Rewrites the last commit.

@@ -19,7 +19,7 @@ on_every_forge!(
     the_status_survives_a_fault_at_each_of_its_requests,
 );
 
-/// What a status says, whatever the forge's word for it is.
+/// What a status means, whatever the forge calls its state.
 #[derive(Debug, PartialEq)]
 pub(super) enum Light {
     Passing,

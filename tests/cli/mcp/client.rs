@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::project::{Project, Run};
 
+/// A running `junior mcp`, and the client's end of its stdin and stdout.
 pub(super) struct Client {
     pub process: Child,
     stdout: BufReader<ChildStdout>,
@@ -79,7 +80,7 @@ impl Client {
         self.last_id
     }
 
-    /// Every line on stdout must be a message.
+    /// Reads messages until the response to request `id`. Every line on stdout must be JSON.
     fn response(&mut self, id: u64) -> Value {
         loop {
             let mut line = String::new();

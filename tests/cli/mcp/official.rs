@@ -1,4 +1,4 @@
-//! The official TypeScript client, in both eras of the protocol.
+//! `junior mcp` with the official TypeScript client, in both of its version negotiation modes.
 
 use junior_testkit::live::tool;
 use junior_testkit::model_server::{ModelServer, Turn};

@@ -10,7 +10,7 @@ use crate::asking;
 use crate::deep::{each, file_in, its_fault, one_file_a_part};
 use crate::project::{Project, approval, division_by_zero, review};
 
-/// The main model, `m`, always does this, and any other gives the answer.
+/// A server on which the main model, `m`, always gives `turn`, and any other model gives `answer`.
 fn main_fails(turn: Turn, answer: Value) -> ModelServer {
     ModelServer::replying(move |request| match request.model() {
         "m" => turn.clone(),

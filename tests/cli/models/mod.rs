@@ -9,7 +9,7 @@ mod reviewers;
 use junior_testkit::model_server::{ModelRequest, ModelServer, Turn};
 use serde_json::{Value, json};
 
-/// An overload that outlasts the retries, which take no time.
+/// An overload error that never clears. Its `retry-after` is 0, so the retries take no time.
 fn overloaded() -> Turn {
     Turn::error(529, "Overloaded").header("retry-after", "0")
 }
@@ -27,7 +27,7 @@ fn asked(server: &ModelServer) -> Vec<String> {
     server.requests().iter().map(|request| request.model().to_owned()).collect()
 }
 
-/// Whether the request's answer is to have this field.
+/// Whether the request's schema has this field.
 pub(crate) fn wants(request: &ModelRequest, field: &str) -> bool {
     request.schema().unwrap()["properties"].get(field).is_some()
 }
@@ -37,7 +37,7 @@ pub(crate) fn listed_ids(request: &ModelRequest) -> Vec<String> {
     request.user_text().lines().filter_map(|it| it.strip_prefix("id: ").map(Into::into)).collect()
 }
 
-/// The answer that rules the same on each listed finding.
+/// An answer that gives the same verdict for each listed finding.
 fn verdicts(request: &ModelRequest, verdict: &str) -> Turn {
     let rule = |id: &String| json!({"id": id, "verdict": verdict, "reason": "I traced it."});
     Turn::answer(json!({"verdicts": listed_ids(request).iter().map(rule).collect::<Vec<_>>()}))

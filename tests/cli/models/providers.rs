@@ -22,7 +22,7 @@ fn each_provider_gets_its_own_key_at_its_own_address() {
     let project = with_anthropic(&anthropic).env("JUNIOR_BASE_URL", gateway.url());
     let project = project.env("JUNIOR_HEADERS", "X-Gateway-Key: key-for-the-gateway");
     let flags = "--model openai:a --fallback-model claude-b --fallback-model anthropic:claude-c";
-    // Anthropic has no such effort, which is no reason to lose the fallback.
+    // Anthropic has no `minimal` effort, but the fallback to it must still work.
     project.junior(&format!("run {flags} --effort minimal")).exits(0);
     assert_eq!(asked(&gateway), ["a", "claude-b"]);
     assert_eq!(asked(&anthropic), ["claude-c"]);

@@ -1,4 +1,4 @@
-//! An answer is held to the runbook's whole schema.
+//! An answer is validated against the runbook's whole schema.
 
 use junior_testkit::model_server::{ModelServer, Turn};
 use serde_json::json;

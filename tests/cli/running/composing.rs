@@ -1,4 +1,4 @@
-//! The two strings, the size budget and masking.
+//! The system prompt and the user message, the size budget and masking.
 
 use junior_testkit::model_server::{ModelServer, Turn};
 use serde_json::{Value, json};
@@ -185,7 +185,8 @@ fn a_missing_prompt_file_is_named() {
         .says("hint:");
 }
 
-/// Rules, schema, tool definitions and framing, in the tokens of OpenAI's current models.
+/// Counts the rules, schema, tool definitions and framing, with the tokenizer of OpenAI's current
+/// models.
 #[test]
 fn a_review_adds_under_2000_tokens_to_the_users_own() {
     let tokenizer = tiktoken_rs::o200k_base().unwrap();

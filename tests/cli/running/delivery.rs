@@ -86,7 +86,7 @@ fn on_a_full_disk_the_answer_goes_somewhere_else() {
     assert!(project.read(kept).contains("An empty list divides by zero."));
 }
 
-/// With no room for a single byte in any file, as on a disk that is full.
+/// The file size limit is zero, which simulates a full disk.
 #[test]
 #[cfg(unix)]
 fn where_no_file_can_be_written_nothing_is_lost_or_left_half_written() {

@@ -1,4 +1,4 @@
-//! Runs that are stopped, killed or crowded.
+//! Runs that are stopped or killed, and many runs at once.
 
 use std::process::{Child, Command};
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! Files that Junior 0.2.3 itself wrote.
+//! Files that the Python Junior 0.2.3 wrote.
 
 use junior_testkit::live::outside_data;
 use junior_testkit::model_server::ModelServer;
@@ -15,7 +15,8 @@ fn parsed(name: &str) -> Value {
     serde_json::from_str(&sample(name)).unwrap()
 }
 
-/// Every value of Junior's stands at the same place in ours, which may have more.
+/// Whether every value in the Python Junior's JSON is at the same place in junior's, which may have
+/// more.
 fn holds(ours: &Value, juniors: &Value) -> bool {
     match juniors {
         Value::Object(fields) => {

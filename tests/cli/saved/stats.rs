@@ -40,7 +40,8 @@ fn stats_follow_findings_through_fix_undo_dismiss_and_a_later_review() {
     assert_eq!(fates(&project), [1, 1, 1]);
 }
 
-/// A record of the Python Junior's, one of 0.3.0's on a pull request, and a damaged one.
+/// A project with three records: one from the Python Junior, one from 0.3.0 on a pull request, and
+/// a damaged one.
 fn with_old_records() -> Project {
     let python = json!({
         "timestamp": "2026-12-14T10:04:11", "runbook": "local_review", "harness": "claudecode",

@@ -14,7 +14,7 @@ use crate::project::{Project, Run};
 
 pub(crate) const USER_FILE: &str = ".config/junior/settings.yaml";
 
-/// What a run of `config show` printed.
+/// The settings that a run of `config show` printed, as JSON.
 #[track_caller]
 fn shown(run: &Run) -> Value {
     yaml::parse(&run.exits(0).stdout).unwrap().to_json()

@@ -150,7 +150,7 @@ fn name(key: &str) -> &str {
     key.rsplit('.').next().unwrap()
 }
 
-/// `config show` puts the shorthands at the top.
+/// The value of `key` in the output of `config show`, which puts the shorthands at the top level.
 fn at<'a>(settings: &'a Value, key: &str) -> &'a Value {
     match name(key) {
         short @ ("harness" | "model" | "publish" | "output_file" | "language") => &settings[short],

@@ -1,5 +1,5 @@
-//! A change cannot steer its own review. Each guard is shown against `--trust-change`, under which
-//! the same change has its way.
+//! A change cannot steer its own review. Each guard is compared with `--trust-change`, under which
+//! the same change does steer it.
 #![cfg(unix)]
 
 mod dismissals;
@@ -22,7 +22,8 @@ fn branched_from(files: &[(&str, &str)]) -> Project {
     project
 }
 
-/// The system prompt alone, since the message shows the change's files as a diff.
+/// The system prompt of a dry run. The message is left out, because it shows the change's files as
+/// a diff.
 fn prompt(project: &Project, flags: &str) -> String {
     let request = project.junior(&format!("dry-run --format json {flags}")).exits(0).json();
     request["system_prompt"].as_str().unwrap_or_default().to_owned()

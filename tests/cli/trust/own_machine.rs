@@ -1,4 +1,5 @@
-//! On the user's machine the working tree is obeyed, but what a branch brought is named or asked.
+//! On the user's machine, the working tree's settings apply, but junior reports or asks about those
+//! that the branch added.
 
 use junior_testkit::model_server::ModelServer;
 

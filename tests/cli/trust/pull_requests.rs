@@ -1,4 +1,5 @@
-//! A pull request is instructed by its target, on the user's machine too, checked out or not.
+//! A pull request's review takes its settings from the target branch, even on the user's machine
+//! and whatever is checked out.
 
 use junior_testkit::forge::{Brand, Forge, Token};
 use junior_testkit::repo::Repo;

@@ -1,4 +1,4 @@
-//! Who may ask, and what is served.
+//! Access control for the page's server, and what it serves.
 
 use std::net::TcpListener;
 

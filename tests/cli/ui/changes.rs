@@ -1,4 +1,4 @@
-//! What the page is shown.
+//! The changes and diffs that the server gives the page.
 
 use serde_json::{Value, json};
 

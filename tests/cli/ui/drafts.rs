@@ -1,4 +1,4 @@
-//! No comment is lost.
+//! The draft: no comment is lost.
 
 use std::path::PathBuf;
 
@@ -59,7 +59,7 @@ fn no_other_user_can_read_a_draft() {
     }
 }
 
-/// The file is as a release wrote it, and is never to be edited.
+/// The fixture is exactly as a release wrote it, and must never be edited.
 #[test]
 fn a_draft_of_format_1_opens_with_all_that_it_holds() {
     let mut division = division_by_zero("high");
@@ -109,7 +109,7 @@ fn many_servers_writing_at_once_lose_nothing_though_some_are_killed() {
                 for n in 0..WRITES {
                     page.write(&format!("{server}-{n}"), &comment(3, "Answered."));
                 }
-                // Killed with one more write under way, while the others go on.
+                // Kill this server with one more write in progress, while the others go on.
                 let _unanswered = page.begin("PATCH draft", &json!({"ticks": {"last": true}}));
                 drop(page);
             });

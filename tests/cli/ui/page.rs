@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::project::{Project, Run};
 
+/// A running `junior ui`, which a test calls as the page would.
 pub(crate) struct Page {
     child: Child,
     stderr: BufReader<ChildStderr>,
@@ -18,9 +19,10 @@ pub(crate) struct Page {
     pub token: String,
 }
 
+/// An HTTP response from `junior ui`.
 pub(crate) struct Reply {
     pub status: u16,
-    /// In lower case.
+    /// The status line and the headers, in lower case.
     pub head: String,
     pub body: Vec<u8>,
 }
@@ -63,7 +65,7 @@ impl Page {
         Reply::read(self.connect(line, headers, body))
     }
 
-    /// `request` is a method and a path under `api/`.
+    /// Sends an API request. `request` is a method and a path under `api/`, such as `GET draft`.
     pub(crate) fn send(&self, request: &str, body: &Value) -> Reply {
         Reply::read(self.begin(request, body))
     }

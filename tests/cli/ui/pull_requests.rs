@@ -70,7 +70,8 @@ fn scenario(brand: Brand) {
         (3, false)
     );
 
-    // With their markers spoilt, the threads are like anybody's, and only the forge says where.
+    // With their markers broken, the threads look like anybody's, so only the forge's position is
+    // used.
     let as_other_peoples = || {
         forge.intercept(|request, pass| {
             let mut response = pass();
@@ -93,7 +94,7 @@ fn scenario(brand: Brand) {
     forge.push(&project);
     let moved = [at("new", 3, true), at("new", 8, false), at("old", 2, false)];
     assert_eq!(refreshed(), moved);
-    // These two do not say which commit a thread's line is counted in.
+    // These two forges do not say which commit a thread's line number refers to.
     if !matches!(brand, Brand::Azure | Brand::BitbucketCloud) {
         assert_eq!(as_other_peoples(), moved);
     }

@@ -17,7 +17,7 @@ fn begin(page: &Page, id: &str, line: u32) {
     page.ask("PATCH draft", &json!({"questions": {id: comment(line, "")}}));
 }
 
-/// Gives the thread once the model is done with the question.
+/// Asks a question, waits for the answer, and returns the thread.
 fn ask(page: &Page, id: &str, question: &str) -> Value {
     page.ask(&format!("POST questions/{id}"), &json!({"question": question}));
     page.until_idle()["answers"][id].clone()

@@ -81,7 +81,7 @@ fn a_web_identity_reaches_sts_through_the_proxy_and_a_private_authority() {
     let project = with_web_identity(project, 300).env("AWS_ENDPOINT_URL_STS", sts.url());
     let project = project.env("HTTPS_PROXY", proxy.url()).env("SSL_CERT_FILE", authority.file());
     reviews_as(&project, &server, &format!("as {ROLE}, from a web identity token"));
-    // One session for the run, and for `doctor` one more with its name.
+    // The run gets one session. `doctor` gets another, and also asks for its identity.
     assert_eq!(sts.requests().len(), 3);
     assert_eq!(proxy.requests().len(), sts.connections());
 }

@@ -10,7 +10,7 @@ use junior_testkit::model_server::{ModelServer, Wire};
 use super::{is_refused, model_behind, reviews_as, write_home};
 use crate::project::Project;
 
-/// A resource and Entra ID.
+/// A fake Azure: a model resource, and Entra ID.
 struct FakeAzure {
     resource: ModelServer,
     entra: Server,
@@ -18,7 +18,7 @@ struct FakeAzure {
 }
 
 impl FakeAzure {
-    /// Tokens last `seconds`.
+    /// Starts the fakes. Their tokens last `seconds`.
     fn start(seconds: i64) -> Self {
         let authority = Authority::generate();
         let entra = Server::start_tls(&authority, entra_id(seconds));

@@ -24,7 +24,8 @@ fn with_file(project: Project, bytes: impl AsRef<[u8]>) -> Project {
     project.env(VARIABLE, path)
 }
 
-/// The job's token lasts `seconds`, and the token services are at `url`.
+/// Sets up workload identity federation. The job's token lasts `seconds`, and the token services
+/// are at `url`.
 fn federated(project: Project, url: &str, seconds: i64) -> Project {
     let token = write_home(&project, "token", job_token(POOL, seconds));
     with_file(project, federation(url, &token).to_string())
@@ -33,7 +34,7 @@ fn federated(project: Project, url: &str, seconds: i64) -> Project {
 #[test]
 fn a_service_account_s_key_reaches_gemini_and_claude_in_its_own_project() {
     let (project, server) = on_google("gemini-m");
-    // As PowerShell's `>` saves it.
+    // Save the key as PowerShell's `>` does: in UTF-16, with a byte order mark.
     let text = format!("\u{feff}{:#}\r\n", service_account());
     let project =
         with_file(project, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());

@@ -47,7 +47,8 @@ fn is_refused(project: &Project, server: &ModelServer, status: i32, words: [&str
     run
 }
 
-/// Each of the fakes' secrets ends in `for-tests`, is a JSON Web Token, or is a private key.
+/// Checks that `text` has none of the fakes' secrets. Each of those ends in `for-tests`, is a JSON
+/// Web Token, or is a private key.
 #[track_caller]
 fn has_no_credential(text: &str) {
     assert!(!["for-tests", "eyJ", "PRIVATE KEY"].iter().any(|it| text.contains(it)), "{text}");

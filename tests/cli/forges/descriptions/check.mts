@@ -1,5 +1,5 @@
-// Reads exchanges with the fake forges on stdin, one JSON object to a line. Prints, as JSON, the
-// operations that they used and each way in which they depart from the vendors' descriptions.
+// Reads exchanges with the fake forges from stdin, one JSON object per line. Prints, as JSON, the
+// operations that they used and each way in which they differ from the vendors' API descriptions.
 
 import { readFileSync } from "node:fs";
 import { buildClientSchema, parse, validate } from "graphql";
@@ -53,7 +53,9 @@ const services: Record<string, Service> = {
 const introspection = readFileSync(`${packages}/@octokit/graphql-schema/schema.json`, "utf8");
 const graphqlSchema = buildClientSchema(JSON.parse(introspection), { assumeValid: true });
 
-/** Of the operations whose template fits, the one with the most literal parts. */
+/**
+ * The operation that matches an exchange. If several do, the one with the most literal path parts.
+ */
 function operationOf({ description, root }: Service, exchange: Exchange): Operation | undefined {
   const parts = exchange.path.replace(root, "").toLowerCase().split("/");
   const fits = ({ method, template }: Operation) => {

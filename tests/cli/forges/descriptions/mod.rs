@@ -1,5 +1,5 @@
-//! Holds every request that the suite sends to a fake, and every reply, against the vendor's
-//! description of its API. A fake could otherwise merely agree with our client.
+//! Checks every request that the suite sends to a fake, and every reply, against the vendor's
+//! description of its API. Otherwise a fake and junior's client could share the same mistake.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,8 @@ use serde_json::json;
 
 use crate::project::Run;
 
-/// Where a description is known to be wrong or silent. Each entry is a part of a departure.
+/// The differences that are expected, because a description is wrong or incomplete. Each entry is a
+/// substring of a reported difference.
 const KNOWN: &[&str] = &[
     // Bitbucket Data Center's types lack these, which its own examples or its other clients have.
     "/activities: reply.values[].comment",
@@ -20,19 +21,19 @@ const KNOWN: &[&str] = &[
     "request.anchor.path cannot be \"",
     "request.anchor.srcPath cannot be \"",
     "request.anchor.multilineSpan is unknown",
-    // They give one change where the server gives a page of them.
+    // Those types describe one change, but the server returns a page of changes.
     "/pull-requests/{pullRequestId}/changes: reply.",
-    // They also give one user for a page, and leave its filters and its paging to the prose.
+    // They also describe one user instead of a page, and give the filters and paging only in prose.
     "Bitbucket GET /api/latest/users: ",
     // An empty object is sent, so that the request has a content type.
     "/reactions/{emoticon}: it takes no body",
     // Microsoft's package has no client for identities or permissions, so these two go unchecked.
     "Azure GET /main/_apis/identities: there is no such operation",
     "Azure GET /main/_apis/accesscontrollists/",
-    // Bitbucket Cloud's description names this in its prose alone.
+    // Bitbucket Cloud's description mentions this field only in its prose.
     "/pullrequests/{pull_request_id}: reply.description is unknown",
     "/pullrequests: reply.values[].description is unknown",
-    // Its other clients start a range with `start_to` or `start_from`.
+    // Bitbucket Cloud's other clients start a range with `start_to` or `start_from`.
     ".inline.start_",
 ];
 
@@ -48,7 +49,8 @@ fn check(exchanges: &Path) -> Report {
     serde_json::from_value(Run::from(node.output().unwrap()).exits(0).json()).unwrap()
 }
 
-/// `.ci/run` has the tests write their exchanges down. Without that, they are run again here.
+/// The file of the suite's exchanges with the fakes. Under `.ci/run`, the tests have already
+/// recorded it. Otherwise this runs the forge tests again to record it.
 fn exchanges_of_the_suite(folder: &Path) -> PathBuf {
     if let Some(recorded) = std::env::var_os(EXCHANGES_VARIABLE) {
         return recorded.into();

@@ -23,7 +23,7 @@ export interface Description {
 function load(files: string[]): [ts.TypeChecker, (file: string, name: string) => ts.Type] {
   const options = { strict: true, types: [], lib: ["lib.es5.d.ts"] };
   const host = ts.createCompilerHost(options);
-  // This allows any other field, which also makes a subtype lose the fields that it inherits.
+  // Remove this type. It allows any other field, and makes a subtype lose its inherited fields.
   const anyField = "Readonly<Record<string, unknown>>";
   host.readFile = (file) => ts.sys.readFile(file)?.replaceAll(anyField, "{}");
   const program = ts.createProgram(files, options, host);
@@ -40,7 +40,7 @@ function load(files: string[]): [ts.TypeChecker, (file: string, name: string) =>
   return [checker, exported];
 }
 
-/** An OpenAPI description, as `openapi-typescript` writes it. */
+/** Reads an OpenAPI description, in the form that `openapi-typescript` generates. */
 export function fromOpenApi(file: string): Description {
   const [checker, exported] = load([file]);
   const at = (type: ts.Type | undefined, ...names: string[]) =>
@@ -72,7 +72,9 @@ export function fromOpenApi(file: string): Description {
   return { checker, operations, schema: (name) => at(components, "schemas", name) };
 }
 
-/** Microsoft's generated clients: the routes are in the code, and the types beside it. */
+/**
+ * Reads Microsoft's generated clients: the routes from the code, and the types from its `.d.ts`.
+ */
 export function fromAzureClients(folder: string, areas: string[]): Description {
   const declarations = (area: string) => `${folder}/${area}/${area}Client.d.ts`;
   const [checker, exported] = load(areas.map(declarations));

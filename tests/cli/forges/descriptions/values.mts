@@ -1,4 +1,4 @@
-// Holds a JSON value against a TypeScript type from a vendor's package.
+// Checks a JSON value against a TypeScript type from a vendor's package.
 
 import ts from "typescript";
 
@@ -12,7 +12,7 @@ export interface Rules {
   subtype?: (name: string) => ts.Type | undefined;
 }
 
-/** The type of a field, less `undefined`. */
+/** The type of a field, or `undefined` if the type has no such field. */
 export function field(
   checker: ts.TypeChecker,
   type: ts.Type | undefined,
@@ -55,7 +55,10 @@ export function departures(value: Json, type: ts.Type, at: string, rules: Rules)
   return isScalarOf(value, type) ? [] : [`${at} cannot be ${JSON.stringify(value)}`];
 }
 
-/** A type that names fields takes no others, even if its description would allow them. */
+/**
+ * Checks an object's fields. If the type names fields, any other field is reported, even if the
+ * description would allow it.
+ */
 function ofObject(
   value: { [name: string]: Json },
   declared: ts.Type,
@@ -86,7 +89,9 @@ function ofObject(
   ];
 }
 
-/** Azure DevOps sends a member of an enum by its name, and a date as text. */
+/**
+ * Whether a scalar fits the type. Azure DevOps sends an enum member by name, and a date as text.
+ */
 function isScalarOf(value: null | boolean | number | string, type: ts.Type): boolean {
   const flags = ts.TypeFlags;
   if (type.flags & flags.EnumLiteral && typeof value === "string") {

@@ -1,4 +1,4 @@
-//! The GitHub App, against a fake whose check of the JWT is OpenSSL's.
+//! The GitHub App, against a fake GitHub that verifies the JWT with OpenSSL.
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -35,7 +35,7 @@ impl AppKey {
         self.0.path().join(name)
     }
 
-    /// Whether the request carries a JWT of the App 42 that GitHub would take.
+    /// Whether the request carries a JWT for App 42 that GitHub would accept.
     fn has_signed(&self, request: &Request) -> Option<bool> {
         let jwt = request.header("authorization")?.strip_prefix("Bearer ")?;
         let (signed, signature) = jwt.rsplit_once('.')?;

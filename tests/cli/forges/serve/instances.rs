@@ -74,13 +74,13 @@ fn instances_take_turns_on_a_request_and_outlive_the_database() {
     assert_eq!((first.deliver(&event).0, second.deliver(&event).0), (202, 200));
     wait_until("the model is asked", || scene.model.requests().len() == 1);
 
-    // The idle instance gets this job, and must leave it while the other holds the request.
+    // The idle instance gets this job, and must postpone it while the other holds the pull request.
     first.deliver(&Webhook::comment(Brand::GitHub, "shop/cart", "Thanks."));
     let metric = |part| first.metric(part) + second.metric(part);
     wait_until("the job is put back", || metric(r#"outcome="postponed""#) > 0);
     assert_eq!(metric(r#"kind="respond",outcome="unchanged""#), 0);
 
-    // A push that one instance takes stops the review that the other may be running.
+    // A push that one instance receives stops the review, even if the other is running it.
     scene.push_edit("ship.py", "load(7)", "open(rates)");
     second.deliver(&push_event(&scene));
     wait_until("the review starts again", || scene.model.requests().len() == 2);
@@ -118,7 +118,8 @@ fn finding_model() -> ModelServer {
     })
 }
 
-/// `KILL_TRIAL_ROUNDS` makes it longer, and `KILL_TRIAL_SEED` chooses other events and moments.
+/// `KILL_TRIAL_ROUNDS` sets the number of rounds, and `KILL_TRIAL_SEED` varies the events and
+/// timing.
 #[test]
 #[ignore = "live: needs PostgreSQL"]
 fn killed_at_random_two_instances_lose_no_event_and_post_nothing_twice() {
@@ -156,7 +157,7 @@ fn killed_at_random_two_instances_lose_no_event_and_post_nothing_twice() {
             assert_eq!(servers[random.random_range(0..2)].deliver(event).0, 202);
         }
         std::thread::sleep(Duration::from_millis(random.random_range(0..900)));
-        // A busy instance is the likelier victim.
+        // Prefer to kill an instance that is running a job.
         let victim =
             usize::from(servers[1].metric("junior_jobs_running") > 0 && random.random_bool(0.8));
         servers[victim].kill();
@@ -182,6 +183,6 @@ fn killed_at_random_two_instances_lose_no_event_and_post_nothing_twice() {
         assert_eq!(summaries, usize::from(!files.is_empty()));
         assert_eq!(comments.len(), files.len() + summaries + commands, "{comments:#?}");
     }
-    // A duplicate that was cleaned up afterwards would count as posted twice.
+    // Nothing may have been deleted either: a duplicate that was cleaned up was still posted twice.
     assert!(fleet.requests().iter().all(|request| request.method != "DELETE"));
 }

@@ -1,4 +1,5 @@
-//! Whoever controls a repository, its default branch included, reaches nothing else on the server.
+//! Someone who controls a repository, even its default branch, can reach nothing else on the
+//! server.
 
 use junior_testkit::forge::{Brand, Token};
 use junior_testkit::http::{Response, Server};
@@ -10,7 +11,8 @@ use super::super::scene::{Scene, holds};
 use super::{machine, process, push_event, start};
 use crate::project::{Project, approval};
 
-/// Is in the server's own files. No pattern would take it for a secret and mask it.
+/// Text that is planted in the server's own files. It does not look like a secret, so masking
+/// cannot hide a leak.
 const PRIVATE: &str = "The lighthouse keeper has a green bicycle.";
 
 /// Commits what `change` writes to `main`, and rebases the pull request onto it.
@@ -103,7 +105,8 @@ fn no_path_link_import_or_tool_call_reads_the_servers_files() {
     let private = [PRIVATE, "repositoryformatversion", "JUNIOR_", WEBHOOK_SECRET];
     holds(&sent(&scene), &["Our own notes.", "that the target branch does not hold"], &private);
 
-    // The settings file itself may be a link, and so may a folder's, or what that names.
+    // The root's settings file may be a link, and so may a folder's. One may also name a server
+    // file.
     let settings = folder.write("own.yaml", format!("context: {{prompts: [{PRIVATE}]}}"));
     let own = settings.path().join("own.yaml");
     merge_into_main(&scene, |project| {

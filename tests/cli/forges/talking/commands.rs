@@ -27,7 +27,7 @@ fn commands_work_before_any_review_and_are_acknowledged_before_the_model_is_call
     assert_eq!((&all()[0]["blocks"], all()), (&json!(true), json!([])));
     assert_eq!((scene.places(), scene.is_blocked()), (vec!["cart.py:10".into()], true));
 
-    // The later command counts, whichever thread it is in.
+    // The later command takes effect, whichever thread it is in.
     scene.forge.reply_as(Person::Author, scene.inline()[0].id, "/junior resume");
     scene.forge.comment_as(Person::Author, "/junior pause");
     assert_eq!(scene.outcomes(""), ["resumed", "paused"]);

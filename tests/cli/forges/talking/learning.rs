@@ -34,7 +34,7 @@ fn what_a_team_dismissed_becomes_entries_and_counts(brand: Brand) {
     }
     scene.forge.close();
 
-    // An access token of Bitbucket Cloud may not ask whose it is.
+    // A Bitbucket Cloud access token may not ask for its own account, so the account is named.
     let account = if brand == Brand::BitbucketCloud { "--account {uuid-of-junior}" } else { "" };
     let stats =
         scene.junior(&format!("stats --pull-requests --format json {account}")).exits(0).json();

@@ -30,7 +30,7 @@ impl Scene {
         with(self.at("cart.py", 10, ZERO), &[("severity", json!("critical"))])
     }
 
-    /// Has the model reply with this ruling, and quote a line that exists.
+    /// Scripts the model to reply with this ruling, and to quote a line that exists.
     fn rules(&self, ruling: &str) -> &Self {
         self.answers(reply(ruling, "item_9 = load(9)"))
     }
@@ -39,7 +39,7 @@ impl Scene {
         self.junior(&format!("respond --pr {} --publish {flags}", self.forge.url()))
     }
 
-    /// What came of each comment that a successful run dealt with.
+    /// Runs `junior respond`, which must succeed, and returns the outcome of each comment.
     #[track_caller]
     fn outcomes(&self, flags: &str) -> Vec<String> {
         let report = self.respond(flags).exits(0).json();

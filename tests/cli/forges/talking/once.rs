@@ -11,7 +11,8 @@ use crate::forges::scene::Scene;
 
 on_every_forge!(neither_a_lost_write_nor_an_edit_nor_a_second_run_repeats_an_answer);
 
-/// An older Gitea has no path for a reply, so its real write comes after that one.
+/// Whether the request writes a marker of this kind. An attempt at Gitea's reply endpoint does not
+/// count: this version lacks it, and the real write follows.
 fn writes_marker(request: &Request, kind: &str) -> bool {
     let is_probe = request.path.starts_with("/api/v1") && request.path.ends_with("/replies");
     is_write(request) && request.text().contains(&format!("junior:{kind}")) && !is_probe
