@@ -1,4 +1,4 @@
-//! What every command is given.
+//! The context that every command receives.
 
 use std::path::PathBuf;
 
@@ -9,6 +9,7 @@ use junior_settings::{ConfigSource, Overrides};
 use crate::cli::Global;
 use crate::console::Console;
 
+/// The process's environment, the console, the cancellation flag and the global flags.
 pub(crate) struct Context {
     pub env: Environment,
     pub console: Console,
@@ -38,7 +39,8 @@ impl Context {
         self.config.as_ref().is_some_and(|config| config.as_os_str() == "-")
     }
 
-    /// A launch from the global flags and these. With `--config -`, it reads stdin.
+    /// Builds a [`Launch`] from the global flags and `overrides`. With `--config -`, this reads
+    /// stdin.
     pub(crate) fn launch(&self, overrides: Overrides) -> Result<Launch> {
         let cwd = std::env::current_dir().map_err(|error| {
             Failure::usage(format!("the current folder cannot be used: {error}"))

@@ -1,4 +1,5 @@
-//! How a command that ran to its end went. One that did not returns a `Failure`.
+//! The outcome of a command that ran to completion, which decides the exit status. A command that
+//! cannot finish returns a `Failure` instead.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exit {

@@ -1,4 +1,5 @@
-//! The `junior` binary: arguments, progress and the exit status. The work is the engine's.
+//! The `junior` binary. It parses arguments, shows progress and sets the exit status, and
+//! `junior-engine` does the work.
 
 mod cli;
 mod commands;

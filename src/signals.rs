@@ -1,4 +1,4 @@
-//! Turns Ctrl-C and its kin into a cancel, so that a run unwinds and cleans up after itself.
+//! Turns Ctrl-C, `SIGTERM` and `SIGHUP` into a cancellation, so that a run unwinds and cleans up.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -12,14 +12,17 @@ const STOPS: [i32; 3] = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
 #[cfg(not(unix))]
 const STOPS: [i32; 2] = [SIGINT, SIGTERM];
 
+/// The installed signal handlers, and which signal was received.
 pub(crate) struct Signals {
     cancel: Cancel,
-    /// The shell's status for the signal that came: 128 plus its number.
+    /// The exit status for the signal that was received, which is 128 plus its number. It is 0
+    /// until then.
     status: Arc<AtomicUsize>,
 }
 
 impl Signals {
-    /// A signal that cannot be watched keeps its default, which also ends the process.
+    /// Installs the signal handlers. If one cannot be installed, that signal keeps its default
+    /// action, which also ends the process.
     pub(crate) fn watch() -> Self {
         let (cancel, status) = (Cancel::new(), Arc::new(AtomicUsize::new(0)));
         // A second Ctrl-C ends the process at once.
@@ -34,7 +37,8 @@ impl Signals {
             );
             let _ = flag::register(signal, cancel.flag());
         }
-        // Past a limit on file size, a write should fail like any other rather than end the run.
+        // Catch `SIGXFSZ`, so that exceeding a file size limit gives a normal write error and does
+        // not kill the process.
         #[cfg(unix)]
         let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
         Self { cancel, status }

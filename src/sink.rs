@@ -11,7 +11,7 @@ use junior_review::render::Screen;
 
 const PLAIN_WIDTH: usize = 100;
 
-/// Writes to stdout, with nothing in it that a CI runner would obey.
+/// Writes to stdout, after escaping anything that a CI runner would treat as a command.
 pub(crate) fn print(text: impl AsRef<str>) -> Result<()> {
     let text = text.as_ref();
     let is_json = || serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
@@ -22,8 +22,7 @@ pub(crate) fn print(text: impl AsRef<str>) -> Result<()> {
     print_verbatim(escaped.as_bytes())
 }
 
-/// Writes to stdout what must not be altered. A reader that has gone away is no
-/// failure.
+/// Writes bytes to stdout unchanged. A closed pipe is not an error.
 pub(crate) fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
     match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
@@ -34,8 +33,8 @@ pub(crate) fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
     }
 }
 
-/// Writes a patch to stdout byte for byte. Only a terminal, or a pipe that may lead to a CI log,
-/// gets it as safe text.
+/// Writes a patch to stdout byte for byte. It is escaped only if stdout is a terminal, or a pipe
+/// that may lead to a CI log.
 pub(crate) fn print_patch(patch: &[u8], env: &Environment) -> Result<()> {
     let text = String::from_utf8_lossy(patch);
     let may_be_a_log = || env.is_ci() && !Path::new("/dev/stdout").is_file();
@@ -65,12 +64,13 @@ pub(crate) fn plain_screen() -> Screen {
 
 pub(crate) fn wants_color(terminal: &console::Term, env: &Environment) -> bool {
     let forced = env.get("CLICOLOR_FORCE").is_some_and(|value| value != "0");
-    // On Windows, asking is also what switches escape codes on.
+    // On Windows, this check also enables escape codes in the console.
     let able = || terminal.is_term() && (cfg!(unix) || terminal.features().colors_supported());
     env.get("NO_COLOR").is_none() && (forced || (able() && env.get("TERM") != Some("dumb")))
 }
 
-/// Finds out, before a model is paid, whether `path` can be written. It is left as it was.
+/// Checks that `path` can be written, without changing it, so that a run fails before a model is
+/// paid for.
 pub(crate) fn ensure_writable(path: &Path) -> Result<()> {
     let probe = match path.metadata() {
         // Opening a pipe would wake its reader with an empty result.
@@ -85,7 +85,8 @@ pub(crate) fn ensure_writable(path: &Path) -> Result<()> {
     })
 }
 
-/// Written in place, as a shell would, so that a device, a pipe or a link stays what it is.
+/// Writes the file in place, as a shell redirect would, so that a device, a pipe or a link is not
+/// replaced.
 pub(crate) fn write_file(path: &Path, text: impl AsRef<[u8]>) -> Result<()> {
     std::fs::write(path, text).map_err(|error| Failure::io("write", path, &error))
 }

@@ -30,7 +30,7 @@ enum Shell {
     Powershell,
 }
 
-/// `None` where neither flag was given.
+/// Handles `--install-completion` and `--show-completion`. Returns `None` if neither was given.
 pub(crate) fn run(
     args: &Args,
     command: fn() -> clap::Command,

@@ -30,6 +30,7 @@ enum Format {
     Json,
 }
 
+/// One line of the report: what was checked, the result, and how to fix a problem.
 #[derive(Serialize)]
 struct Check {
     group: &'static str,
@@ -44,7 +45,7 @@ struct Check {
 #[serde(rename_all = "lowercase")]
 enum Status {
     Ok,
-    /// Not there, and a run can do without it.
+    /// Missing, but a run does not need it.
     Unavailable,
     Warning,
     /// A run would fail.
@@ -59,7 +60,8 @@ pub(crate) fn run(Args { format }: Args, context: &Context) -> Result<Exit> {
     let repository = Repository::discover(&launch.cwd.join(folder), &launch.env, host.cancel);
     let mut checks = vec![git(&launch, &repository, context)];
 
-    // As in a run, a branch's settings must be trusted before a token is sent where they say.
+    // As in a run, the branch's settings must be approved before a token is sent to a server that
+    // they name.
     let checkout = repository.as_ref().ok().and_then(Option::as_ref);
     let settled = instructions::settle(&launch, checkout, None, host).map(|it| it.settings);
     checks.extend(settings_files(&launch, &settled));

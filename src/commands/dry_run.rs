@@ -34,7 +34,8 @@ pub(crate) fn show_session(session: &Session, context: &Context) -> Result<Exit>
         host.warn(format!("`junior run` would make none of these calls: {}", skip.notice()));
     }
     context.console.finish();
-    // Only the flag: a configured `output_file` is where results go, and must not be overwritten.
+    // Save only if `-o` was given as a flag. An `output_file` from the settings holds results, and
+    // must not be overwritten.
     if is_flagged(session.settings(), "output.output_file") {
         let path = session.settings().output.output_file.as_ref().ok_or_else(|| {
             Failure::usage("`dry-run -o` saves the context, and stdout has the preview")
@@ -56,7 +57,8 @@ pub(crate) fn show_session(session: &Session, context: &Context) -> Result<Exit>
     Ok(Exit::Success)
 }
 
-/// A pipe may end in a terminal or a CI log, so controls are spelt out there too; CRLF stays.
+/// Escapes control characters but keeps CRLF line endings. Piped output needs this too, because it
+/// may end up on a terminal or in a CI log.
 fn escaped_but_for_line_ends(text: &str) -> String {
     text.split("\r\n").map(printable).collect::<Vec<_>>().join("\r\n")
 }

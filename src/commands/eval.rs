@@ -108,7 +108,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn evaluate(args: &Args, context: &Context) -> Result<Exit> {
     let reviewer = context.launch(args.overrides.clone())?;
-    // A format or file in the settings is meant for reviews.
+    // Use the format and the output file only if they were given as flags. Those in the settings
+    // are meant for reviews.
     let settings = instructions::early(&reviewer)?;
     let is_flag = |key| matches!(settings.choices.get(key).origins(), [Origin::Flag(_), ..]);
     let file = settings.output.output_file.as_deref().filter(|_| is_flag("output.output_file"));
@@ -167,7 +168,8 @@ fn rival(args: &Args, reviewer: &Launch) -> Result<Option<Launch>> {
     Ok(Some(rival))
 }
 
-/// The judge shares the files and variables, but none of the flags that tune the reviewer.
+/// Builds the judge's options. The judge uses the same config files and variables as the reviewer,
+/// but not the flags that tune it.
 fn judge(args: &Args, reviewer: &Launch, settings: &Settings) -> Result<Option<JudgeOptions>> {
     if args.judge.is_none() && args.judge_relay_dir.is_none() {
         return Ok(None);
@@ -177,7 +179,8 @@ fn judge(args: &Args, reviewer: &Launch, settings: &Settings) -> Result<Option<J
         Some(named) => Some(named),
         None if args.judge_relay_dir.is_some() => Some(RELAY),
         None if names_provider => Some("api"),
-        // Someone who relays the review has no model that junior should call by itself.
+        // If the review goes through the relay, relay the judge too. The user may have no model
+        // that junior should call.
         None => settings.llm.harness.as_deref().filter(|&name| name == RELAY),
     };
     let shared_dir = settings.llm.relay_dir.clone().filter(|_| harness == Some(RELAY));

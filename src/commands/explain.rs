@@ -53,7 +53,7 @@ struct ChangeArgs {
     overrides: Overrides,
 }
 
-/// Without this, the second word of an unquoted question would be taken for the change.
+/// Accepts only `-`. Otherwise the second word of an unquoted question would be taken as the input.
 fn only_dash(given: &str) -> Result<String, &'static str> {
     (given == "-")
         .then(|| given.to_owned())
@@ -93,7 +93,8 @@ fn no_change() -> Failure {
 
 fn carry_out(job: &Job, context: &Context) -> Result<Exit> {
     let settings = job.settings();
-    // A format or file in the settings is meant for reviews, whose report must not be overwritten.
+    // Use the format and the output file only if they were given as flags. Those in the settings
+    // are meant for reviews, whose report must not be overwritten.
     let format = settings.output.format.filter(|_| is_flagged(settings, "output.format"));
     let file = settings.output.output_file.as_deref();
     let file = file.filter(|_| is_flagged(settings, "output.output_file"));

@@ -1,4 +1,4 @@
-//! `junior mcp`.
+//! `junior mcp`: serves reviews to an MCP client on stdio.
 
 use junior_base::{Failure, Result};
 use junior_settings::Overrides;

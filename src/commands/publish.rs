@@ -67,7 +67,8 @@ pub(crate) fn file(path: &Path, mut launch: Launch, context: &Context) -> Result
     Ok(Exit::Success)
 }
 
-/// Passes on what the publisher had to say, and tells whether the result itself is still to print.
+/// Prints any output from publishing, and returns whether the result itself still needs to be
+/// printed.
 pub(crate) fn is_left_to_print(delivery: &Delivery, context: &Context) -> Result<bool> {
     context.console.finish();
     match delivery {

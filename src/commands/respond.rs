@@ -27,7 +27,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     Scratch::remove_abandoned(&context.env);
     let launch = Launch { pull_request: args.pr, ..context.launch(args.overrides)? };
-    // A format or file in the settings is meant for reviews, whose report must not be overwritten.
+    // Use the format and the output file only if they were given as flags. Those in the settings
+    // are meant for reviews, whose report must not be overwritten.
     let settings = instructions::early(&launch)?;
     let file = settings.output.output_file.as_deref();
     let file = file.filter(|_| is_flagged(&settings, "output.output_file"));

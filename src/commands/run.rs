@@ -51,7 +51,8 @@ impl Args {
                     .hint("put one of them in a file"));
             }
             Some(dash) if dash == "-" => Some(stdin::text(&context.cancel)?),
-            // As in Junior, so that an unset variable in `junior run "$TEXT"` means the git diff.
+            // As in the Python Junior, empty input means the git diff, so `junior run "$TEXT"`
+            // works with the variable unset.
             input => input.filter(|text| !text.is_empty()),
         };
         let launch = Launch {
@@ -84,7 +85,8 @@ fn run_with(mut args: Args, options: JobOptions, context: &Context) -> Result<Ex
     carry_out(&job, context)
 }
 
-/// Runs a job and delivers its result. Whatever would stop the delivery stops it before any call.
+/// Runs a job and delivers its result. It first checks that the result can be delivered, before any
+/// model is called.
 pub(crate) fn carry_out(job: &Job, context: &Context) -> Result<Exit> {
     let (setup, output, host) = (&job.setup, &job.settings().output, context.host());
     output.format.map(|format| setup.runbook().ensure_format(format)).transpose()?;
@@ -118,7 +120,8 @@ pub(crate) fn carry_out(job: &Job, context: &Context) -> Result<Exit> {
     })
 }
 
-/// What stands in place of a skipped review. A terminal has had the reason on stderr.
+/// The output for a skipped review. With no format set, there is none on a terminal, which has
+/// already shown the reason on stderr.
 fn skip_report(setup: &Setup, skip: &Skip) -> Option<String> {
     let output = &setup.settings().output;
     let is_for_a_program = output.output_file.is_some() || !sink::stdout_is_terminal();
@@ -134,7 +137,8 @@ fn skip_report(setup: &Setup, skip: &Skip) -> Option<String> {
     }
 }
 
-/// Ends a run that has no result. A CI job that uploads a report still needs its file.
+/// Ends a run that has no result, and writes `report` if there is one. A CI job that uploads a
+/// report needs the file to exist.
 fn report(setup: &Setup, report: Option<String>, context: &Context) -> Result<Exit> {
     if let Some(report) = report {
         context.console.finish();
@@ -146,8 +150,8 @@ fn report(setup: &Setup, report: Option<String>, context: &Context) -> Result<Ex
     Ok(Exit::Success)
 }
 
-/// Writes, publishes and prints. Whichever of the first two fails, the result is still printed.
-/// Returns whether the summary that was posted to the pull request blocks.
+/// Writes the output file, publishes, and prints the result. If writing or publishing fails, the
+/// result is still printed. Returns whether the summary that was posted to the pull request blocks.
 fn deliver(setup: &Setup, outcome: &Outcome, context: &Context) -> Result<bool> {
     let (output, runbook) = (&setup.settings().output, setup.runbook());
     let render = |format: Format, screen: Screen| {
@@ -184,7 +188,7 @@ fn deliver(setup: &Setup, outcome: &Outcome, context: &Context) -> Result<bool> 
     let on_stdout = match (&written, &published) {
         (Some(Err(_)), _) | (_, Some(Err(_))) | (None, None | Some(Ok(true))) => true,
         (None, Some(Ok(false))) => output.format.is_some(),
-        // As in Junior, `--publish` prints its Markdown whatever `-o` says.
+        // As in the Python Junior, `--publish` prints its Markdown even if `-o` is given.
         (Some(Ok(())), published) => matches!(published, Some(Ok(true))) && output.format.is_none(),
     };
     if on_stdout {

@@ -8,7 +8,7 @@ use junior_settings::Overrides;
 
 use crate::{Context, Exit, sink};
 
-/// Stands for the server's address in instructions, where the user has given none.
+/// A placeholder for the server's address in the instructions, used if the user gave none.
 const EXAMPLE_URL: &str = "https://junior.example.com";
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! `junior ui`.
+//! `junior ui`: serves the review page, and waits until the user ends the review.
 
 use junior_base::Result;
 use junior_engine::Launch;
@@ -51,7 +51,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
         server = server.with_check(FixCheck::new(command, check_timeout));
     }
     context.console.finish();
-    // Even under `--quiet`: without its address the page cannot be reached.
+    // Print this even with `--quiet`, because the user needs the address to open the page.
     context.console.verbatim(&format!("the review page is at {}\n", server.address()));
     if !no_open && let Err(failure) = server.open_browser() {
         host.warn(format!("{failure}; {}", failure.hint.as_deref().unwrap_or_default()));

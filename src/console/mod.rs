@@ -18,7 +18,8 @@ use crate::cli::Global;
 use crate::sink;
 use progress::ProgressLine;
 
-/// On a terminal, a list of thousands of files would push the result off the screen.
+/// The length at which a message is shortened on a terminal. Otherwise a list of thousands of files
+/// would push the result off the screen.
 const MAX_CHARS_ON_TERMINAL: usize = 600;
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
@@ -40,7 +41,8 @@ pub(crate) struct Console {
 struct ConsoleState {
     level: LogLevel,
     progress: ProgressLine,
-    /// Settings may be read twice in one run, and their warnings are said once.
+    /// The warnings that have been shown. Settings may be loaded twice in a run, and each warning
+    /// should appear once.
     warned: std::collections::HashSet<String>,
 }
 
@@ -70,9 +72,10 @@ impl Console {
         self.verbatim(&text);
     }
 
-    /// For text that is already safe, and that a program reads.
+    /// Writes text to stderr unchanged, at any log level. The caller must already have made it safe
+    /// to print.
     pub(crate) fn verbatim(&self, text: &str) {
-        // With stderr gone, there is nobody to tell.
+        // Ignore a failed write, because there is nowhere left to report it.
         self.state().progress.suspend(|| drop(std::io::stderr().write_all(text.as_bytes())));
     }
 
@@ -89,7 +92,8 @@ impl Console {
         }
     }
 
-    /// Later lines are marked, because a CI runner obeys a line that starts with `::`, even indented.
+    /// Formats a labelled message, with secrets masked. Continuation lines start with `|`, because
+    /// a CI runner obeys a line that starts with `::`, even if it is indented.
     fn line(&self, style: Style, label: &str, text: &str) -> String {
         let style = if self.color { style } else { Style::new() };
         let text = printable(&mask(text)).trim_end().replace('\n', "\n    | ");

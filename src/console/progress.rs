@@ -15,9 +15,10 @@ const DOWNLOAD: &str = "{spinner:.cyan} {bar:24.cyan} {decimal_bytes}/{decimal_t
 /// The spinner or bar on the last line of the terminal.
 pub(super) struct ProgressLine {
     color: bool,
-    /// The bar, and the template that it has now. It is made on first use: it starts a thread.
+    /// The bar and its current template. The bar is created on first use, because it starts a
+    /// thread.
     bar: Option<(ProgressBar, &'static str)>,
-    /// The calls done and in all, while a step has several.
+    /// The number of finished calls and the total, while a step has several calls.
     calls: Option<(usize, usize)>,
 }
 

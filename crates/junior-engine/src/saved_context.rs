@@ -16,6 +16,7 @@ use crate::{Runbook, Session};
 const FORMAT_VERSION: u32 = 1;
 const SIZE_LIMIT_MIB: u64 = 256;
 
+/// The JSON of a saved context.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Saved {
@@ -64,6 +65,7 @@ struct SavedComment {
     resolved: bool,
 }
 
+/// A saved context after loading: the subject to review, and the saved file contents by path.
 pub(crate) struct Loaded {
     pub subject: Subject,
     pub contents: BTreeMap<String, Arc<str>>,

@@ -1,4 +1,5 @@
-//! The trusted revision as the choice of files to review sees it.
+//! Looks up attributes and files in the trusted revision, to decide which changed files are
+//! skipped.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -12,16 +13,17 @@ use crate::Trust;
 
 type AttributesByPath<'a> = HashMap<&'a str, ReviewAttributes>;
 
-/// Answers questions about the project as it was before a change's author touched it.
+/// Answers questions about the project as it was before the change, such as whether a file was
+/// marked as generated.
 ///
-/// On the user's machine, finding the trusted revision starts git, so that waits until a changed
+/// On the user's machine, finding the trusted revision runs git, so that is put off until a changed
 /// file looks generated.
 pub struct TrustedMarks<'a> {
     trust: &'a Trust,
     before: &'a Snapshot,
     after: &'a Snapshot,
-    /// The attributes in the revision that is at hand. On the user's machine that is the change
-    /// itself, so an attribute that skips a file must be confirmed.
+    /// The attributes that can be read without finding the trusted revision. On the user's machine
+    /// they come from the change itself, so one that skips a file must be confirmed there.
     claimed: AttributesByPath<'a>,
     confirmed: OnceCell<AttributesByPath<'a>>,
     snapshot: OnceCell<Snapshot>,

@@ -22,7 +22,7 @@ pub struct ConfigPlace {
     pub searched: Vec<PathBuf>,
 }
 
-/// The settings from the flags, the variables and the user's own files. No change to the
+/// Loads the settings from the flags, the variables and the user's own files. No change to the
 /// repository can alter them.
 pub fn load_user_config(request: &ConfigRequest) -> Result<Settings> {
     let bare = Settings::load(&[], &request.env, &request.overrides, &request.cwd)?;
@@ -31,7 +31,7 @@ pub fn load_user_config(request: &ConfigRequest) -> Result<Settings> {
     Ok(ConfigLoader { request, project_dir, files: &files }.load(ConfigScope::User)?.settings)
 }
 
-/// The config files on the disk, weakest first, whether or not they can be parsed.
+/// The config files on disk, from lowest to highest precedence, whether or not they can be parsed.
 pub fn config_places(request: &ConfigRequest) -> Result<Vec<ConfigPlace>> {
     let named = load_user_config(request).map(|user| user.context.project_dir);
     let project_dir = named.as_deref().unwrap_or(&request.cwd);
@@ -39,20 +39,20 @@ pub fn config_places(request: &ConfigRequest) -> Result<Vec<ConfigPlace>> {
     ConfigLoader { request, project_dir, files: &files }.places(ConfigScope::All, &mut Vec::new())
 }
 
-/// Settings, with what the user should hear about the files that they came from.
+/// Loaded settings, with warnings about the files that they came from.
 pub(crate) struct LoadedSettings {
     pub settings: Settings,
     pub warnings: Vec<String>,
-    /// What a confined project was refused, for the review's summary.
+    /// Notices for the review's summary about settings that a confined project may not set.
     pub refusals: Vec<String>,
     /// The files that were read.
     pub paths: Vec<PathBuf>,
 }
 
-/// Which files a load takes in.
+/// Which config files are loaded.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ConfigScope {
-    /// Only those that no change to the repository can reach.
+    /// Only the files that a change to the repository cannot affect.
     User,
     All,
 }
@@ -60,7 +60,7 @@ pub(crate) enum ConfigScope {
 /// Loads the settings as one version of the project has them.
 pub(crate) struct ConfigLoader<'a> {
     pub request: &'a ConfigRequest,
-    /// As the flags, the environment and the user's own files name it.
+    /// The project's folder, according to the flags, the environment and the user's own files.
     pub project_dir: &'a Path,
     pub files: &'a ProjectFiles,
 }
@@ -97,7 +97,7 @@ impl ConfigLoader<'_> {
         Ok(LoadedSettings { settings, warnings, refusals, paths })
     }
 
-    /// Weakest first.
+    /// Finds the config files, from lowest to highest precedence.
     pub(crate) fn places(
         &self,
         scope: ConfigScope,
@@ -132,7 +132,8 @@ impl ConfigLoader<'_> {
         let searched: Vec<_> =
             folders.iter().flat_map(|folder| names.map(|name| folder.join(name))).collect();
         for path in &searched {
-            // A link could make any file on this machine the project's settings.
+            // For a confined project, accept only a committed file. Otherwise a link could make any
+            // file on this machine the project's settings.
             if role == "project" && self.files.is_confined() && !is_committed(self.files, path)? {
                 continue;
             }
@@ -152,7 +153,8 @@ impl ConfigLoader<'_> {
         Ok(ConfigPlace { role, found: None, searched })
     }
 
-    /// Upward to the repository's root, from the working directory if that is in the project.
+    /// The folders to search for the project's settings, nearest first, up to the repository's
+    /// root. The search starts in the working directory if that is inside the project.
     fn project_folders(&self, warnings: &mut Vec<String>) -> Vec<PathBuf> {
         if self.files.is_confined() {
             return self.files.root().into_iter().map(Path::to_owned).collect();
@@ -163,7 +165,8 @@ impl ConfigLoader<'_> {
         if is_elsewhere && repository_root(&cwd).is_none() {
             folders.push(cwd.clone());
         } else if is_elsewhere && PROJECT_FILES.iter().any(|name| cwd.join(name).is_file()) {
-            // Nothing here knows which revision of that other repository to trust.
+            // The working directory is in another repository. Ignore its settings, because junior
+            // does not know which of its revisions to trust.
             warnings.push(format!(
                 "ignoring the settings in `{}`, which is not the project under review; name the \
                  file with `--config` to use it",
@@ -190,7 +193,8 @@ impl ConfigLoader<'_> {
             Failure::usage(format!("the config file `{name}` does not exist"))
                 .hint("check the path after `--config`")
         })?;
-        // A pull request that is not checked out has no working directory in it.
+        // If the pull request is not checked out, the working directory is unrelated to it. Resolve
+        // relative paths from the repository's root instead.
         let cwd = &self.request.cwd;
         let away = self.files.root().filter(|root| {
             path.starts_with(root) && self.files.only_committed() && !root.join(".git").exists()
@@ -201,7 +205,8 @@ impl ConfigLoader<'_> {
     }
 }
 
-/// The warning for a file that is named, and that only the change has.
+/// The warning for a configured file that exists only in the change, and not in the trusted
+/// revision.
 pub(crate) fn withheld(name: &str) -> String {
     format!(
         "ignoring `{name}`, which the change itself brings; it counts once it is merged, or with \

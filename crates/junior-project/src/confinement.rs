@@ -1,4 +1,5 @@
-//! With `confine_project`, a project's settings file shapes its review and reaches nothing else.
+//! Applies `confine_project`, which lets a project's settings file adjust its review but not run
+//! programs, choose models or read outside files.
 
 use std::path::Path;
 
@@ -13,8 +14,8 @@ pub(crate) fn is_committed(files: &ProjectFiles, path: &Path) -> Result<bool> {
     Ok(matches!(files.resolve(path)?.state, PathState::File { .. }))
 }
 
-/// Takes out of the settings file `name` what it may not set. Returns sentences for the review's
-/// summary, since the project's owners may not see the log.
+/// Removes the settings that the file `name` may not set. Returns notices for the review's summary,
+/// because the project's owners may not see the log.
 pub(crate) fn confine(layer: &mut Layer, name: &str, files: &ProjectFiles) -> Result<Vec<String>> {
     let Removed { keys, files } = layer.confine(|path| is_committed(files, path))?;
     let mut notices = Vec::new();

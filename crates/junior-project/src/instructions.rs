@@ -1,4 +1,4 @@
-//! What the settings tell the reviewer, as text.
+//! The prompts, context and notices that a project's settings give a review.
 
 use std::collections::BTreeSet;
 
@@ -22,7 +22,7 @@ pub struct ProjectInstructions {
     pub agent_prompt: Option<String>,
     /// The notes and context files, each under its key.
     pub context: Vec<(String, String)>,
-    /// What is trusted to say something about the change.
+    /// Which version of the project's files is trusted to configure the review.
     pub trust: Trust,
     pub(crate) scoped_prompts: Vec<ScopedPrompt>,
     pub(crate) env: Environment,
@@ -30,7 +30,7 @@ pub struct ProjectInstructions {
     pub(crate) config_files: Vec<String>,
     /// The repository's paths that were looked at while loading.
     pub(crate) consulted: BTreeSet<String>,
-    /// What a confined project's settings were refused.
+    /// Notices about settings that a confined project may not set.
     pub(crate) refusals: Vec<String>,
 }
 
@@ -44,10 +44,10 @@ impl ProjectInstructions {
         self.prompts.iter().chain(rules).cloned().collect()
     }
 
-    /// All that applies to one change: [`Self::prompts_for`] it, the settings' `ignore` rules, and
-    /// what the project's rule files, nested settings and dismissals add.
+    /// Returns all the guidance for a change: the result of [`Self::prompts_for`], the settings'
+    /// `ignore` rules, and what the project's rule files, nested settings and dismissals add.
     ///
-    /// The rule files take at most `max_rule_chars` characters; with 0 they are not read.
+    /// The rule files may use at most `max_rule_chars` characters. If that is 0, they are not read.
     pub fn guidance(
         &self,
         settings: &Settings,

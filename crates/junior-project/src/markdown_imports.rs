@@ -2,7 +2,8 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
 
-/// The paths that `@path` names, outside code. Where punctuation may end one, each reading counts.
+/// Returns the paths in `@path` imports outside code. A path that ends in punctuation is returned
+/// both with and without it.
 pub fn imports(markdown: &str) -> Vec<String> {
     let (mut found, mut is_code) = (Vec::new(), false);
     for event in TextMergeStream::new(Parser::new(markdown)) {
@@ -24,7 +25,8 @@ pub fn imports(markdown: &str) -> Vec<String> {
     found
 }
 
-/// `None` for a path that leaves the project, which no agent follows.
+/// Joins `relative` to `folder` and normalises the result. Returns `None` if that leaves the
+/// project.
 pub fn join(folder: &str, relative: &str) -> Option<String> {
     if relative.starts_with(['/', '~']) {
         return None;

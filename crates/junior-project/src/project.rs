@@ -71,7 +71,8 @@ pub fn load_project_config(
     Ok(ProjectConfig { settings, manifest, trust, env, files, config_files: paths, refusals })
 }
 
-/// What a run would be given, with no question asked and no prompt read.
+/// Loads the configuration that a run would use, without asking the user anything or reading prompt
+/// files.
 pub fn inspect(request: &ConfigRequest, user: &Settings, trust: &Trust) -> Result<Inspection> {
     let files = trust.project_files()?;
     let loader = ConfigLoader { request, project_dir: &user.context.project_dir, files: &files };
@@ -98,7 +99,7 @@ impl ProjectConfig {
         })
     }
 
-    /// Every file under `folder` in the trusted version, by its path from there.
+    /// Reads every file under `folder` in the trusted version. The keys are relative to `folder`.
     pub fn files_under(&self, folder: &Path) -> Result<BTreeMap<PathBuf, FileContent>> {
         self.files.walk(folder)
     }

@@ -10,9 +10,9 @@ use junior_settings::{ConfigSource, Overrides};
 pub struct ConfigRequest {
     /// The environment, with the `--env` pairs in it.
     pub env: Environment,
-    /// What relative paths are relative to.
+    /// The folder that relative paths are resolved against.
     pub cwd: PathBuf,
-    /// The flags.
+    /// The settings that were given as flags.
     pub overrides: Overrides,
     /// The value of `--config`.
     pub config: Option<ConfigSource>,
@@ -28,7 +28,8 @@ pub trait Reporter {
     /// Something that only `--verbose` shows.
     fn detail(&self, text: &str);
 
-    /// The user's yes or no; `None` where nobody can be asked. Fails if the run was cancelled.
+    /// Asks the user a yes-or-no question. Returns `None` if there is nobody to ask, and fails if
+    /// the run was cancelled.
     fn confirm(&self, question: TrustQuestion) -> Result<Option<bool>>;
 }
 

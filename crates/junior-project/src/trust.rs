@@ -25,13 +25,13 @@ const TARGET_VARIABLES: [&str; 5] = [
 pub enum Trust {
     /// On a pull request and in CI: only this revision of the target branch.
     Revision { repository: Repository, snapshot: Snapshot },
-    /// On the user's machine: the working tree, but what the commits since the merge base with
-    /// `target` altered is reported, or put to the user first.
+    /// On the user's machine: the working tree. Anything that the commits since the merge base with
+    /// `target` changed causes a warning, or needs the user's consent.
     OwnMachine { repository: Repository, target: Option<String> },
     /// The working tree as it is, because the user passed `--trust-change`.
     Change { repository: Repository },
-    /// The change does not come from a repository. Only the files that came with it, as its old
-    /// side, say anything about it.
+    /// The change does not come from a repository. Only the files that were supplied as its old
+    /// side are trusted.
     NoRepository,
 }
 
@@ -62,7 +62,8 @@ impl Trust {
         repository: &Repository,
         commit: &str,
     ) -> Self {
-        // A pull request that is not checked out has no working tree to obey.
+        // `--trust-change` needs a working tree, which a pull request that is not checked out
+        // lacks.
         if request.trust_change && !repository.is_bare() {
             return Self::Change { repository: repository.clone() };
         }
@@ -97,7 +98,8 @@ impl Trust {
         Ok(ProjectFiles::new(root, FileView::Trusted { tree, checkout }).committed_only())
     }
 
-    /// The project without any edit by the author of the change from `before` to `after`.
+    /// Returns a trusted version of the project that does not contain the change from `before` to
+    /// `after`. With `--trust-change`, returns the working tree.
     pub fn baseline(&self, before: &Snapshot, after: &Snapshot) -> Result<Snapshot> {
         let (repository, trusted) = match self {
             Self::Revision { repository, snapshot } => (repository, snapshot.clone()),
@@ -108,7 +110,8 @@ impl Trust {
             Self::Change { repository } => return Ok(repository.snapshot(Revision::WorkingTree)),
             Self::NoRepository => return Ok(before.clone()),
         };
-        // A commit that is already on the target branch must not vouch for itself.
+        // If the reviewed commit is already on the target branch, the trusted revision contains the
+        // change. Use the change's old side instead.
         Ok(match (after.revision(), trusted.revision()) {
             _ if before.revision() == trusted.revision() => trusted,
             (Revision::Commit(head), Revision::Commit(tip))

@@ -4,9 +4,11 @@ use junior_base::{Environment, Secret};
 
 use crate::Choices;
 
-/// A shorter value is a placeholder such as `testing`, and masking it would hide that word in code.
+/// The shortest value that is masked. A shorter one is a placeholder such as `testing`, and masking
+/// it would hide that word in code.
 const MIN_SECRET_LENGTH: usize = 16;
 
+/// The keys, regions and addresses for Amazon Bedrock, Vertex AI and Azure.
 #[derive(Debug, Clone)]
 pub struct CloudSettings {
     pub bedrock_api_key: Option<Secret>,
@@ -16,7 +18,8 @@ pub struct CloudSettings {
     pub vertex_base_url: Option<String>,
     pub azure_endpoint: Option<String>,
     pub azure_api_key: Option<Secret>,
-    /// What the clouds' credential chains read from variables. It is kept here only to be masked.
+    /// Secrets that the clouds' credential chains read from environment variables. They are stored
+    /// here only so that they can be masked.
     pub chain_secrets: Vec<Secret>,
 }
 

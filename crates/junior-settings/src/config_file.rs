@@ -1,4 +1,4 @@
-//! A YAML file of settings as a layer.
+//! Parses a YAML settings file into a [`Layer`].
 
 use std::path::Path;
 
@@ -12,22 +12,24 @@ use crate::yaml::{self, Mistake, Node, Pair};
 
 const GROUPS: [&str; 4] = ["context", "llm", "llm.claudecode", "output"];
 
+/// A settings file's text, with the context needed to parse it.
 #[derive(Debug, Clone, Copy)]
 pub struct ConfigFile<'a> {
-    /// What messages call it.
+    /// The file's name in messages.
     pub name: &'a str,
     pub text: &'a str,
-    /// Its own folder, which its `file://` prompts are relative to.
+    /// The folder that holds the file. Its `file://` prompts are relative to this.
     pub folder: &'a Path,
-    /// What its `context_files` are relative to.
+    /// The folder that its `context_files` are relative to.
     pub working_dir: &'a Path,
     pub owner: Owner,
 }
 
+/// Who controls a settings file. A project's file may not set the user-only keys.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Owner {
     User,
-    /// The file is in the repository, where a change can reach it.
+    /// The file is in the repository, so a change can edit it.
     Project,
 }
 
@@ -43,12 +45,14 @@ impl ConfigFile<'_> {
         yaml::parse(self.text)
             .and_then(|root| walk.group("", &root))
             .map_err(|mistake| mistake.in_file(self.name))?;
-        // As in Junior, `model` wins over `llm.model` wherever in the file the two stand.
+        // Apply shorthand keys last. As in the Python Junior, `model` overrides `llm.model`
+        // whatever their order in the file.
         walk.layer.entries.append(&mut walk.shorthands);
         Ok(Layer { is_project: self.owner == Owner::Project, ..walk.layer })
     }
 }
 
+/// Walks a file's YAML tree and collects its settings into a layer.
 struct Walk<'a> {
     file: ConfigFile<'a>,
     reader: Reader<'a>,

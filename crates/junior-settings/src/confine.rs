@@ -1,4 +1,4 @@
-//! Cuts a project's settings down to those that are safe to take from a stranger.
+//! Restricts a project's settings to those that are safe to accept from an untrusted repository.
 
 use std::path::Path;
 
@@ -9,8 +9,9 @@ use crate::layer::Layer;
 use crate::table::Kind;
 use crate::value::{FILE_SCHEME, uri_path};
 
-/// The keys that only shape the review. None runs a program, chooses a model, a server or a
-/// credential, or says where to write. A key that is not listed is refused, so a new one is safe.
+/// The keys that a confined project may set. None of them runs a program, chooses a model, server
+/// or credential, or says where to write. Unlisted keys are refused, so a new setting is safe by
+/// default.
 const REVIEW_KEYS: &[&str] = &[
     "context.include",
     "context.exclude",

@@ -5,9 +5,10 @@ use serde_json::{Map, Value};
 use crate::show::inline;
 use crate::yaml::{self, Node};
 
-/// `None` if the file is laid out so that it cannot be edited line by line, as JSON is.
+/// Returns `text` with these top-level keys set, or `None` if its layout cannot be edited line by
+/// line, as with JSON.
 ///
-/// A null value is written only where the file sets that key.
+/// A null value is written only if the file already sets that key.
 pub fn with_top_level(text: &str, values: &[(&str, Value)]) -> Option<String> {
     let root = yaml::parse(text).ok()?;
     let pairs = root.pairs().ok()?;

@@ -1,4 +1,5 @@
-//! The flags of `run` as a layer.
+//! Defines a command-line flag for each setting that has one, and turns the given flags into a
+//! [`Layer`].
 
 use std::ffi::OsStr;
 use std::fmt;
@@ -16,7 +17,8 @@ use crate::table::{Flag, Kind, SETTINGS, Setting, Takes};
 use crate::value::{self, Reader};
 use crate::yaml::{Mistake, Node, NodeShape, Pair};
 
-/// The strongest layer of settings: what the command line, the review page or a client chose.
+/// The settings that the command line, the review page or a client chose. They override all other
+/// layers.
 #[derive(Clone, Default)]
 pub struct Overrides {
     given: Vec<Given>,
@@ -24,6 +26,7 @@ pub struct Overrides {
     env: Vec<(String, String)>,
 }
 
+/// One value that was given for a setting, before it is parsed.
 #[derive(Clone)]
 struct Given {
     setting: &'static Setting,
@@ -61,9 +64,9 @@ impl Overrides {
         self.env.iter().fold(env, |env, (name, value)| env.with(name, value))
     }
 
-    /// Each scalar flag under its bare variable name, for a runbook's commands. The runbook and the
-    /// harness stay behind, so that a `junior run` inside a command does not loop. So does the
-    /// language, because `LANGUAGE` sets the locale of other programs.
+    /// Returns each single-valued flag as an environment variable, for a runbook's commands. The
+    /// runbook and the harness are left out, so that a `junior run` inside a command does not loop.
+    /// The language is left out because `LANGUAGE` sets the locale of other programs.
     pub fn as_variables(&self) -> impl Iterator<Item = (String, &str)> {
         let is_passed_on = |given: &&Given| {
             !given.setting.kind.is_compound()
@@ -127,7 +130,7 @@ fn split_pair(text: &str) -> Option<(String, String)> {
     Some((key.trim().to_owned(), value.trim().to_owned()))
 }
 
-/// Keys only: the values may hold credentials.
+/// Prints only the keys, because the values may hold credentials.
 impl fmt::Debug for Overrides {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.given.iter().map(|given| given.setting.key)).finish()
@@ -172,8 +175,8 @@ fn argument(setting: &'static Setting, flag: &'static Flag) -> Arg {
     }
 }
 
-/// Lists the choices in help and completions, and leaves the checking to the table, so that a flag
-/// takes the same spellings as a file.
+/// A clap value parser that lists the choices in help and completions but accepts any text. The
+/// value is checked later, so that a flag accepts the same spellings as a file.
 #[derive(Clone)]
 struct Offered(&'static [&'static str]);
 
@@ -228,7 +231,8 @@ impl clap::FromArgMatches for Overrides {
                 Takes::Nothing(value) => vec![value.to_string()],
                 _ => matches.get_many::<String>(flag.long).into_iter().flatten().cloned().collect(),
             };
-            // A pipeline passes `--base-sha "$BEFORE"` whether or not the variable is set.
+            // Ignore empty values, because a pipeline may pass `--base-sha "$BEFORE"` with the
+            // variable unset.
             let places = matches.indices_of(flag.long).into_iter().flatten();
             let filled = places.zip(texts).filter(|(_, text)| !text.is_empty());
             in_order.extend(
@@ -238,7 +242,7 @@ impl clap::FromArgMatches for Overrides {
         in_order.sort_by_key(|&(place, _)| place);
         self.given.extend(in_order.into_iter().map(|(_, given)| given));
         for text in matches.get_many::<String>("env").into_iter().flatten() {
-            // The text is not shown: a pair that lost its name may be a bare credential.
+            // Do not echo the argument. Without its name, it may be a bare credential.
             let message = "`--env` takes `KEY=VALUE`\n";
             let pair = split_pair(text);
             self.env.push(pair.ok_or_else(|| clap::Error::raw(ErrorKind::InvalidValue, message))?);

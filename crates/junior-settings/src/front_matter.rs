@@ -1,15 +1,17 @@
-//! The YAML between two `---` lines at the top of a prompt file, which names it and is not sent.
+//! Parses a prompt file's front matter: the YAML between two `---` lines at its top. The front
+//! matter can name the prompt, and is not sent to the model.
 
 use crate::yaml::{self, Mistake, NodeShape};
 
+/// A parsed prompt file: the name from its front matter, and the prompt's text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PromptFile<'a> {
     pub name: Option<String>,
     pub body: &'a str,
 }
 
-/// Splits a file whose lines end in `\n`. A block that is prose and no mapping lies between two
-/// horizontal rules, and stays in the body.
+/// Parses a prompt file whose lines end in `\n`. If the block between the `---` lines is not a YAML
+/// mapping, it is treated as prose between two horizontal rules and stays in the body.
 pub fn parse(text: &str) -> Result<PromptFile<'_>, Mistake> {
     let whole = PromptFile { name: None, body: text.trim() };
     let Some((block, body)) = split(text) else { return Ok(whole) };
@@ -26,7 +28,8 @@ pub fn parse(text: &str) -> Result<PromptFile<'_>, Mistake> {
     Ok(PromptFile { name, body: body.trim() })
 }
 
-/// The text up to the closing line, so that lines count as in the file, and the text after it.
+/// Splits text into its front matter and its body. The first part includes the opening `---`, so
+/// that its line numbers match the file's.
 pub fn split(text: &str) -> Option<(&str, &str)> {
     let mut lines = text.split_inclusive('\n').scan(0, |end, line| {
         *end += line.len();

@@ -11,7 +11,7 @@ const RESERVED: [&str; 5] =
     ["connection", "content-length", "content-type", "host", "transfer-encoding"];
 /// Words in a header's name which say that its value is a credential.
 const CREDENTIAL_WORDS: [&str; 6] = ["auth", "cookie", "key", "password", "secret", "token"];
-/// A value this long is taken for a credential under any name.
+/// A header value of at least this length is treated as a credential, whatever the header's name.
 const MIN_OPAQUE_LENGTH: usize = 20;
 
 /// Takes a mapping, `Name: value` lines, a list of either, or JSON. Names come out in lower case.

@@ -1,4 +1,4 @@
-//! What one source of settings says: a file, the environment or the flags.
+//! A layer: the values from one source of settings, which is a file, the environment or the flags.
 
 use std::fmt;
 
@@ -6,14 +6,16 @@ use serde_json::Value;
 
 use crate::table::Setting;
 
+/// The values from one source of settings, and the warnings from reading it.
 #[derive(Clone, Default)]
 pub struct Layer {
     pub(crate) entries: Vec<Entry>,
     pub(crate) warnings: Vec<String>,
-    /// It is a file in the repository.
+    /// Whether the layer comes from a file in the repository.
     pub(crate) is_project: bool,
 }
 
+/// One setting's value in a layer, and where it was set.
 #[derive(Clone)]
 pub(crate) struct Entry {
     pub setting: &'static Setting,
@@ -39,7 +41,7 @@ impl fmt::Display for Origin {
     }
 }
 
-/// Keys only: the values hold credentials.
+/// Prints only the keys, because the values may hold credentials.
 impl fmt::Debug for Layer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.entries.iter().map(|entry| entry.setting.key)).finish()

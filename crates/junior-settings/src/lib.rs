@@ -1,4 +1,5 @@
-//! One table of settings, and the layers that fill it.
+//! junior's settings. One table defines them all, and their values are merged from config files,
+//! environment variables and flags.
 
 mod cloud;
 mod config_file;

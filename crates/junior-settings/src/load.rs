@@ -17,8 +17,8 @@ use crate::{
 };
 
 impl Settings {
-    /// `files` come weakest first. The environment, with the `--env` pairs, is stronger, and the
-    /// flags are strongest.
+    /// Merges the layers into typed settings. `files` is in order of increasing precedence. The
+    /// environment, including the `--env` pairs, overrides the files, and the flags override both.
     pub fn load(
         files: &[Layer],
         env: &Environment,
@@ -48,6 +48,7 @@ impl Settings {
     }
 }
 
+/// Typed access to the merged values. It makes paths absolute.
 struct Values<'a> {
     choices: &'a Choices,
     cwd: &'a Path,
@@ -216,7 +217,7 @@ impl Values<'_> {
         *self.value(key) == true
     }
 
-    /// Zero is "none".
+    /// The setting's number, or `None` if it is unset or zero.
     fn number(&self, key: &str) -> Option<u64> {
         self.value(key).as_u64().filter(|&number| number > 0)
     }

@@ -1,4 +1,5 @@
-//! The table as documents: a JSON Schema for editors, and the reference in the docs.
+//! Generates documents from the table of settings: a JSON Schema for editors, and the reference in
+//! the docs.
 
 use std::fmt::Write;
 

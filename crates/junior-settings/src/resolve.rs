@@ -28,18 +28,21 @@ pub struct Choices {
     project_ranks: Vec<usize>,
 }
 
+/// One setting's value in effect, and where it came from.
 #[derive(Clone)]
 pub struct Choice {
     pub(crate) setting: &'static Setting,
     pub(crate) value: Value,
     /// Empty for a default. A value that is merged from several layers has several.
     pub(crate) origins: Vec<Origin>,
-    /// How strong the layer was that last set it.
+    /// The precedence of the layer that last set the value. A higher rank wins, and 0 means the
+    /// default.
     rank: usize,
 }
 
 impl Choices {
-    /// `files` come weakest first. The environment is stronger, and `overrides` strongest.
+    /// Merges the layers. In order of increasing precedence, they are `files`, the environment and
+    /// `overrides`.
     pub(crate) fn merge(
         files: &[Layer],
         env: &Environment,
@@ -71,12 +74,12 @@ impl Choices {
         self.all.iter()
     }
 
-    /// Panics on a key that is not in the table.
+    /// Returns a setting's value and origin. Panics if the key is not in the table.
     pub fn get(&self, key: &str) -> &Choice {
         &self.all[position(key)]
     }
 
-    /// What the user should hear about the files and variables, such as an unknown key.
+    /// Warnings about the files and variables, such as an unknown key.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -108,8 +111,8 @@ impl Choices {
         }
     }
 
-    /// Naming a model for verification turns that on, unless `verify` is set beside it or in a
-    /// stronger layer.
+    /// Turns `verify` on if `verify_model` is set, unless `verify` is set in the same layer or a
+    /// higher one.
     fn apply_verify_model(&mut self) {
         let model = self.get("llm.verify_model").clone();
         let verify = self.choice_mut("llm.verify");
@@ -118,7 +121,8 @@ impl Choices {
         }
     }
 
-    /// `deep` sets its three keys, but for those set beside it or in a stronger layer.
+    /// If `deep` is on, sets the keys in `DEEP`, except those that are set in the same layer or a
+    /// higher one.
     fn deepen(&mut self) {
         let deep = self.get("llm.deep").clone();
         if deep.value != true {
@@ -152,7 +156,7 @@ impl Choice {
         self.setting.reach
     }
 
-    /// Null where it is not set. A credential is not masked here.
+    /// The value, which is null if the setting is unset. Credentials are not masked.
     pub fn value(&self) -> &Value {
         &self.value
     }
@@ -205,7 +209,7 @@ pub(crate) fn default_value(setting: &Setting) -> Value {
     setting.default.map_or(Value::Null, |text| typed(setting, text))
 }
 
-/// Reads a value that is written in this crate.
+/// Parses a default value that is written in this crate's source. Panics if it is invalid.
 fn typed(setting: &Setting, text: &str) -> Value {
     let here = Path::new("");
     let reader = Reader { prompt_folder: here, context_folder: here, home: None };

@@ -64,7 +64,8 @@ fn within(node: &Node, number: Option<u64>, least: u64, most: u64) -> Result<u64
     })
 }
 
-/// `200.000` is refused: it is two hundred to some, and two hundred thousand to others.
+/// Parses an integer that may have `,` or `_` separators. `200.000` is rejected, because it means
+/// 200 in some countries and 200,000 in others.
 fn whole_number(text: &str) -> Option<u64> {
     let text = text.strip_suffix(".0").unwrap_or(text);
     if text.split(',').skip(1).any(|group| group.len() != 3) {
@@ -91,7 +92,7 @@ pub(crate) fn by_look(text: &str) -> Value {
     }
 }
 
-/// "`a`, `b`, `c`".
+/// Formats words as a comma-separated list, each in backticks.
 pub fn listed<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     let quoted: Vec<_> =
         words.into_iter().map(|word| format!("`{}`", excerpt(word.as_ref(), 200))).collect();

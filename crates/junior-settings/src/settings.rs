@@ -14,6 +14,8 @@ use junior_review::{FailOn, Policy, ReviewProfile, Severity};
 use crate::table::Kind;
 use crate::{Choices, CloudSettings, headers};
 
+/// The settings in effect, after all layers are merged. Each setting is described in
+/// `table/rows.rs`.
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub runbook: String,
@@ -29,12 +31,13 @@ pub struct Settings {
     pub choices: Choices,
 }
 
+/// The `context.*` settings: which change is reviewed, and what the model is told about it.
 #[derive(Debug, Clone)]
 pub struct ContextSettings {
     pub source: Source,
     pub base_sha: Option<String>,
     pub target_branch: Option<String>,
-    /// Absolute, as every path here is.
+    /// The project's folder. Like every path in the settings, it is absolute.
     pub project_dir: PathBuf,
     pub mirror_dir: Option<PathBuf>,
     pub input_text: Option<String>,
@@ -50,7 +53,8 @@ pub struct ContextSettings {
     pub max_rule_chars: usize,
     /// The linters' reports.
     pub sarif: Vec<PathBuf>,
-    /// These six name text that the engine reads, from the revision that it trusts.
+    /// The prompts for every runbook. Files that this and the next five fields name are read later,
+    /// from the trusted revision.
     pub prompts: Vec<Prompt>,
     /// The prompts that `runbooks` has for the runbook in effect.
     pub runbook_prompts: Vec<Prompt>,
@@ -63,23 +67,25 @@ pub struct ContextSettings {
 /// Which pull requests are not reviewed.
 #[derive(Debug, Clone, Default)]
 pub struct SkipSettings {
-    /// `None` where nothing sets it, so that the server can have a default of its own.
+    /// Whether to skip drafts. `None` if unset, so that the server can apply its own default.
     pub drafts: Option<bool>,
     pub bots: Option<bool>,
     pub authors: Vec<String>,
     pub labels: Vec<String>,
     pub titles: Vec<String>,
     pub target_branches: Vec<String>,
-    /// Overrides all of the above.
+    /// If set, no pull request is skipped, whatever the other fields say.
     pub never: bool,
 }
 
+/// The `llm.*` settings: which models are called, how to reach them, and how deep the review is.
 #[derive(Debug, Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a switch of its own")]
 pub struct LlmSettings {
     pub harness: Option<String>,
     pub model: Option<String>,
-    /// These four name models as `[harness:][provider:]name`.
+    /// The fallback models. This and the next three fields name models as
+    /// `[harness:][provider:]name`.
     pub fallback_models: Vec<String>,
     pub reviewers: Vec<String>,
     pub merge_model: Option<String>,
@@ -105,7 +111,8 @@ pub struct LlmSettings {
     pub timeout: Duration,
     pub concurrency: usize,
     pub profile: ReviewProfile,
-    /// These three already hold what `deep` and the profile imply.
+    /// The maximum number of parts. This, `passes` and `verify` already include the effect of
+    /// `deep` and the profile.
     pub max_parts: usize,
     pub passes: usize,
     pub verify: bool,
@@ -113,7 +120,7 @@ pub struct LlmSettings {
     pub cache: bool,
 }
 
-/// What a model that is named beside the main one does.
+/// The role of a model other than the main one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ModelRole {
     Reviewer,
@@ -156,10 +163,11 @@ impl LlmSettings {
     }
 }
 
+/// The `output.*` settings: where the result goes, and which findings are shown or block.
 #[derive(Debug, Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a switch of its own")]
 pub struct OutputSettings {
-    /// `None` is stdout.
+    /// The file to write the result to, or `None` for stdout.
     pub output_file: Option<PathBuf>,
     pub publish: bool,
     pub status: bool,
@@ -206,6 +214,7 @@ pub enum LogLevel {
     Error,
 }
 
+/// A prompt from the settings: its text, or the file that holds it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Prompt {
     Text(String),
@@ -220,8 +229,8 @@ pub struct PathPrompt {
 }
 
 impl Settings {
-    /// The commit that `--base-sha` or the CI system names. All zeros, which is what a branch's
-    /// first push gives, names none.
+    /// The base commit that `--base-sha` or the CI system names. An id of all zeros, which CI gives
+    /// for a branch's first push, is ignored.
     pub fn base_commit(&self) -> Option<&str> {
         (self.context.base_sha.as_deref().into_iter().chain(self.forge.base_commits()))
             .find(|commit| commit.bytes().any(|byte| byte != b'0'))

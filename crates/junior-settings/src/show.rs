@@ -102,7 +102,7 @@ pub(crate) fn inline(value: &Value) -> String {
     }
 }
 
-/// Text as a YAML scalar: bare where no YAML reader would take it for anything else.
+/// Formats text as a YAML scalar. It is quoted unless every YAML parser would read it as a string.
 fn scalar(text: &str) -> String {
     const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
     let is_bare = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')

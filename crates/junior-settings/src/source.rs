@@ -1,4 +1,4 @@
-//! Where `--config` points, and reading a user's file within a limit.
+//! Resolves the `--config` argument, and reads the user's files up to a size limit.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,6 +9,7 @@ use junior_base::{Failure, Result, read_within, text};
 /// The most bytes in a config, prompt, schema or runbook file.
 pub const FILE_LIMIT: usize = 1 << 20;
 
+/// The value of `--config`: a file's path, or text that was read from stdin or a pipe.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ConfigSource {
     File(PathBuf),
@@ -29,7 +30,7 @@ impl ConfigSource {
     }
 }
 
-/// A file's text, however it was saved; `None` if there is no such file.
+/// Reads a file as text, in any encoding. Returns `None` if it does not exist.
 pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
     use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
     let name = path.display().to_string();
@@ -42,7 +43,8 @@ pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
     }
 }
 
-/// Reads to the end, but no further than `limit` bytes, which is a whole number of MiB.
+/// Reads all of `source`, and fails if it has more than `limit` bytes. `limit` should be a whole
+/// number of MiB, because the error reports it in MiB.
 pub fn read_limited(source: impl Read, name: &str, limit: usize) -> Result<Vec<u8>> {
     read_within(source, limit as u64).map_err(|cause| unreadable(name, &cause))?.ok_or_else(|| {
         let message = format!("`{name}` is larger than the limit of {} MiB", limit >> 20);

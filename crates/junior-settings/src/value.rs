@@ -1,6 +1,7 @@
-//! Reads what a file, a variable or a flag gave into a setting's one checked form.
+//! Parses and checks a setting's value from a file, a variable or a flag.
 //!
-//! That form is JSON: null is "not set", a list is a list, and a prompt's file is an absolute URI.
+//! The result is normalised JSON: null means "not set", a list setting is always an array, and a
+//! prompt's file is an absolute URI.
 
 use std::path::Path;
 
@@ -119,7 +120,8 @@ impl Reader<'_> {
     }
 }
 
-/// Other spellings of a choice, which Junior or Python's logging accept.
+/// Maps other spellings of a choice, which the Python Junior or Python's logging accept, to
+/// junior's own.
 fn unalias(node: &Node) -> Node {
     let Ok(text) = node.as_text() else { return node.clone() };
     let text = text.strip_prefix("junior.harnesses.").unwrap_or(text);
@@ -150,7 +152,8 @@ fn words(node: &Node) -> Result<Vec<String>, Mistake> {
     Ok(all)
 }
 
-/// A list's items are kept whole, so that one can hold a comma.
+/// Parses a list of phrases. A single string is split at commas and line breaks. A list's items are
+/// kept whole, so they can contain commas.
 fn phrases(node: &Node) -> Result<Vec<&str>, Mistake> {
     let phrases: Vec<&str> = match &node.shape {
         NodeShape::Scalar { text, .. } => text.split([',', '\n']).collect(),
@@ -172,7 +175,8 @@ fn globs(node: &Node) -> Result<Vec<String>, Mistake> {
     Ok(all)
 }
 
-/// A slip in an entry's key is an error, not a warning: without the key it would match more.
+/// Checks that a key is one of `keys`. A misspelt key is an error and not a warning, because
+/// ignoring it would make the entry match more.
 fn entry_key(key: &str, line: usize, keys: &[&'static str]) -> Result<&'static str, Mistake> {
     scalar::choice(&Node { line, ..Node::text(key) }, keys)
 }
@@ -220,7 +224,8 @@ pub(crate) fn strings(list: &Value) -> Vec<String> {
     items.filter_map(Value::as_str).map(str::to_owned).collect()
 }
 
-/// The name in `builtin:NAME`. A sentence that happens to start so is not one.
+/// Returns the name in `builtin:NAME`, or `None` for other text, including a sentence that starts
+/// with `builtin:`.
 pub(crate) fn builtin_name(text: &str) -> Option<&str> {
     let name = strip_scheme(text, BUILTIN_SCHEME)?.trim();
     (!name.contains(char::is_whitespace)).then_some(name)
@@ -236,7 +241,8 @@ pub(crate) fn file_uri(path: &Path) -> String {
     format!("{FILE_SCHEME}{}", path.to_string_lossy().replace('%', "%25"))
 }
 
-/// The path in what follows `file://`. As in Junior, `file://prompts/a.md` is relative.
+/// Decodes the path after `file://`. As in the Python Junior, `file://prompts/a.md` is a relative
+/// path.
 pub(crate) fn uri_path(rest: &str) -> String {
     let rest = rest.strip_prefix("localhost").filter(|path| path.starts_with('/')).unwrap_or(rest);
     let has_drive = cfg!(windows) && matches!(rest.as_bytes(), [b'/', _, b':', ..]);

@@ -1,4 +1,4 @@
-//! The environment as a layer.
+//! Reads settings from environment variables into a [`Layer`].
 
 use junior_base::text::excerpt;
 use junior_base::{Environment, Failure, Result};
@@ -9,11 +9,11 @@ use crate::table::{Kind, SETTINGS, Setting};
 use crate::value::Reader;
 use crate::yaml::{self, Mistake, Node};
 
-/// Bare names that other tools set too, with values of their own.
+/// Variable names without the `JUNIOR_` prefix that other tools also use for their own purposes.
 const COMMON_WORDS: [&str; 8] =
     ["BACKEND", "CONTEXT", "LOG_LEVEL", "PROMPTS", "PUBLISH", "RECORD", "SOURCE", "TIMEOUT"];
 
-/// Reads the variables of every setting but those that `flags` settles.
+/// Reads each setting's variables, except for single-valued settings that a flag has already set.
 pub(crate) fn layer(env: &Environment, reader: Reader<'_>, flags: &Layer) -> Result<Layer> {
     let mut layer = Layer::default();
     for setting in SETTINGS.iter() {
@@ -49,11 +49,12 @@ pub(crate) fn layer(env: &Environment, reader: Reader<'_>, flags: &Layer) -> Res
 
 fn read(setting: &Setting, name: &str, text: &str, reader: Reader<'_>) -> Result<Value, Mistake> {
     let is_one_item = match setting.kind {
-        // `[ab]*.py` and `{src,lib}/**` only start like JSON.
+        // Require both brackets, because globs such as `[ab]*.py` and `{src,lib}/**` also start
+        // like JSON.
         Kind::Words | Kind::Paths | Kind::Globs => {
             !(text.trim().starts_with('[') && text.trim().ends_with(']'))
         }
-        // `[skip review]` is a phrase.
+        // `[skip review]` is a phrase, not a JSON list.
         Kind::Phrases => {
             let inside = text.trim().strip_prefix('[');
             !inside.is_some_and(|inside| inside.trim_start().starts_with(['"', '\'', ']']))
@@ -81,7 +82,8 @@ fn looks_like_json(text: &str) -> bool {
     text.trim_start().starts_with(['[', '{'])
 }
 
-/// A slip in a value of ours is an error. Only a value that is nothing like one is let pass.
+/// Whether an invalid value is probably meant for another tool, and so gets a warning and not an
+/// error. A value that looks like a typo of a valid one is still an error.
 fn is_another_tools(name: &str, text: &str, mistake: &Mistake) -> bool {
     let is_slip = mistake.hint.starts_with("did you mean")
         || looks_like_json(text)

@@ -1,6 +1,7 @@
-//! YAML as a tree that remembers its lines, and its scalars as they were typed.
+//! Parses YAML into a tree that keeps line numbers, and keeps scalars as they were typed.
 //!
-//! Whoever reads a node decides what it is, so `base_sha: 1234e56` stays a commit's name.
+//! The code that reads a node decides its type, so `base_sha: 1234e56` stays a commit id and does
+//! not become a number.
 
 use std::collections::HashMap;
 
@@ -12,17 +13,20 @@ use serde_saphyr::granit_parser::{Event, Parser, ScanError};
 use crate::scalar;
 
 const MAX_DEPTH: usize = 64;
-/// Both are counted with aliases expanded, which is what stops an alias bomb.
+/// The limits on nodes and on text. Both are counted with aliases expanded, which stops an alias
+/// bomb.
 const MAX_NODES: usize = 100_000;
 const MAX_TEXT_BYTES: usize = 4 << 20;
 
+/// A YAML value and the line that it starts on.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Node {
-    /// From 1; 0 where the value came from no file.
+    /// The line number, counted from 1. It is 0 if the value did not come from a file.
     pub line: usize,
     pub shape: NodeShape,
 }
 
+/// The content of a [`Node`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum NodeShape {
     Null,
@@ -31,6 +35,7 @@ pub enum NodeShape {
     Map(Vec<Pair>),
 }
 
+/// One key and its value in a YAML mapping.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Pair {
     pub key: String,
@@ -38,7 +43,7 @@ pub struct Pair {
     pub value: Node,
 }
 
-/// What is wrong at a line, before it is known in which file.
+/// An error at a line of a YAML document. [`Mistake::in_file`] adds the file's name.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mistake {
     pub line: usize,
@@ -100,7 +105,8 @@ impl Node {
         }
     }
 
-    /// The node as JSON, with unquoted scalars typed by their look.
+    /// Converts the node to JSON. An unquoted scalar becomes a boolean or a number if it looks like
+    /// one.
     pub fn to_json(&self) -> Value {
         match &self.shape {
             NodeShape::Null => Value::Null,
@@ -161,6 +167,7 @@ fn syntax_mistake(error: &ScanError, text: &str) -> Mistake {
     Mistake::new(line, format!("not valid YAML: {}", excerpt(&error.info(), 200)), hint)
 }
 
+/// Builds the tree from the parser's events, and enforces the size limits.
 #[derive(Default)]
 struct Builder {
     open: Vec<Open>,
@@ -262,7 +269,7 @@ impl Builder {
     }
 }
 
-/// Pairs up a mapping's children, and brings in what `<<` names.
+/// Builds a mapping from alternating keys and values, and expands `<<` merge keys.
 fn mapping(children: Vec<Node>) -> Result<NodeShape, Mistake> {
     let mut pairs: Vec<Pair> = Vec::new();
     let mut lines: HashMap<String, usize> = HashMap::new();
@@ -293,7 +300,8 @@ fn mapping(children: Vec<Node>) -> Result<NodeShape, Mistake> {
     Ok(NodeShape::Map(pairs))
 }
 
-/// Parses JSON, whose tabs and surrogate escapes YAML does not always take; else YAML.
+/// Parses JSON or YAML. Valid JSON that the YAML parser rejects, because of tabs or surrogate
+/// escapes, is normalised and parsed again.
 pub fn parse_json_like(text: &str) -> Result<Node, Mistake> {
     match serde_json::from_str::<Value>(text) {
         Ok(json) => parse(text).or_else(|_| parse(&json.to_string())),

@@ -71,7 +71,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// What a run would be given, with the warnings that it would show.
+/// Loads the configuration that a run would use, and shows its warnings.
 pub(super) fn inspect(launch: &Launch, context: &Context) -> Result<Inspection> {
     let folder = instructions::early(launch)?.context.project_dir;
     let discover = || Repository::discover(&folder, &launch.env, &context.cancel);
@@ -83,8 +83,8 @@ pub(super) fn inspect(launch: &Launch, context: &Context) -> Result<Inspection> 
     Ok(inspection)
 }
 
-/// Whether each harness is ready. Nobody has vetted the project's settings yet, so an agent CLI,
-/// which holds the user's login, is not told of a server that they name.
+/// Checks whether each harness is ready. Base URLs from the project's settings are ignored, because
+/// the user has not approved them and an agent CLI would send the user's login there.
 pub(super) fn survey(
     inspection: &Inspection,
     launch: &Launch,

@@ -52,7 +52,7 @@ pub(super) struct AgentArgs {
 
 pub(super) fn run(args: &Args, record: &Record, context: &Context) -> Result<Exit> {
     let host = context.host();
-    // Found out now, before a model is paid.
+    // Check that the user can be asked for confirmation before paying for a model call.
     let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
     if !(args.yes || args.dry_run || can_ask) {
         return Err(no_terminal());
@@ -132,7 +132,7 @@ fn print(fix: &AgentFix, args: &Args, context: &Context) -> Result<()> {
         return sink::print_patch(&fix.patch, &context.env);
     }
     let mut text = String::new();
-    // A user who was asked has seen these already.
+    // Print the patch and the summary, unless the confirmation prompt has already shown them.
     if args.yes || fix.failed_check() || !fix.has_changes() {
         let gap = if fix.has_changes() { "\n" } else { "" };
         text = format!("{}{gap}{}", readable_patch(fix), summary(report));

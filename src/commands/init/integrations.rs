@@ -11,25 +11,29 @@ use super::project_file::{ProjectFile, inside, runs_junior};
 const HOOK: &str = include_str!("../../../examples/git-hook.sh");
 const HOOK_COMMAND: &str = "junior run --source staged --format text --no-publish";
 const SKILL: &str = include_str!("../../../examples/skill/SKILL.md");
-/// Codex and most other agents read the first, and Claude Code the second.
+/// Where the skill is installed. Codex and most other agents read the first folder, and Claude Code
+/// reads the second.
 const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".claude/skills"];
 
 /// The CI file for one forge.
 pub(super) struct CiTemplate {
-    /// As `--ci` takes it.
+    /// The forge's name, as `--ci` accepts it.
     pub forge: &'static str,
-    /// A first line that starts with `# Save as` is for copying it by hand, and is left out.
+    /// The file's content. A first line that starts with `# Save as` is meant for people who copy
+    /// the example, and is not written.
     text: &'static str,
     place: CiPlace,
     secrets: &'static str,
 }
 
+/// Where a forge expects its CI file.
 enum CiPlace {
-    /// Folders that hold any number of workflows. Gitea and Forgejo read only the first that
-    /// exists, so making another would turn the project's own workflows off.
+    /// The file goes in a folder of workflows: the first of `searched` that exists, or else
+    /// `usual`. Gitea and Forgejo read only the first folder that exists, so creating another could
+    /// disable the project's own workflows.
     Folder { searched: &'static [&'static str], usual: &'static str },
-    /// The project's one pipeline. If it has one, the job goes in `beside`, and `link` says how to
-    /// run that.
+    /// The forge has a single pipeline file, `usual`. If the project already has one, the job is
+    /// written to `beside`, and `link` tells the user how to run it.
     File { usual: &'static str, beside: &'static str, link: &'static str },
 }
 
@@ -123,7 +127,7 @@ impl CiTemplate {
         CI_TEMPLATES.iter().find(|template| template.forge.eq_ignore_ascii_case(forge))
     }
 
-    /// By the main remote's URL, or else by the CI files that the project has.
+    /// Detects the project's forge from the main remote's URL, or else from its CI files.
     pub(super) fn of_project(checkout: &Repository) -> Option<&'static Self> {
         const SIGNS: [(&str, &str); 5] = [
             ("bitbucket-pipelines.yml", "bitbucket-cloud"),
@@ -173,7 +177,7 @@ impl CiTemplate {
     }
 }
 
-/// A second workflow would review, and pay for, each pull request twice.
+/// Finds a workflow that already runs junior. Adding a second would review each pull request twice.
 fn workflow_with_junior(folder: &Path) -> Option<PathBuf> {
     let paths = std::fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
     paths.filter(|path| runs_junior(path)).min()

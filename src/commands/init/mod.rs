@@ -71,7 +71,8 @@ fn checkout(context: &Context) -> Result<Option<Repository>> {
     Ok(found.filter(|checkout| !checkout.is_bare()))
 }
 
-/// Works out every file before it writes any, so that a mistake in a flag leaves nothing behind.
+/// Adds the files that `--hook`, `--ci` and `--skill` ask for. It prepares all of them before
+/// writing any, so that a mistake in a flag leaves nothing behind.
 fn add_named(args: &Args, context: &Context) -> Result<Exit> {
     let checkout = checkout(context)?.ok_or_else(|| {
         Failure::usage("there is no git checkout here to add junior to")

@@ -20,7 +20,7 @@ pub(super) struct ProjectFile {
 /// What became of one [`ProjectFile`].
 #[derive(Serialize)]
 pub(super) struct FileReport {
-    /// From the repository's root, if it is inside it.
+    /// The file's path, relative to the repository's root if it is inside it.
     pub path: String,
     pub status: FileStatus,
     pub next_step: Option<String>,
@@ -50,7 +50,7 @@ impl ProjectFile {
         Ok(FileReport { path, status, next_step })
     }
 
-    /// The file gets the usual permissions, and a script can be run.
+    /// Creates the file with default permissions, and makes it executable if it is a script.
     fn write(&self) -> io::Result<()> {
         std::fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
         let mut options = File::options();

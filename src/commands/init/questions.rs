@@ -12,6 +12,7 @@ use junior_engine::{Launch, Runbook};
 use crate::Context;
 use crate::commands::config::survey;
 
+/// Asks the wizards' questions on the terminal.
 pub(super) struct Questions<'a> {
     context: &'a Context,
 }
@@ -26,7 +27,8 @@ pub(super) struct Basics {
 }
 
 impl<'a> Questions<'a> {
-    /// `asker` is the command that needs the terminal, and `instead` the way without one.
+    /// Fails unless there is a terminal. For the error, `asker` names the command, and `instead`
+    /// says what to do without a terminal.
     pub(super) fn open(context: &'a Context, asker: &str, instead: &str) -> Result<Self> {
         if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
             return Err(Failure::usage(format!("`{asker}` needs a terminal")).hint(instead));
@@ -47,7 +49,9 @@ impl<'a> Questions<'a> {
             Some(required) => required.to_owned(),
             None => self.harness(&survey, current)?,
         };
-        // One harness's model means nothing to another, and an alias has defaults of its own.
+        // Keep the model only if the harness is unchanged, because model names are specific to a
+        // harness. Also keep a harness alias as written, because an alias can have its own
+        // defaults.
         let is_same = harness == current;
         let model = settings.llm.model.as_deref().filter(|_| is_same).unwrap_or_default();
         let model = self.text(model_prompt(&harness), model)?;
@@ -70,7 +74,8 @@ impl<'a> Questions<'a> {
         Ok(if chosen == AUTOMATIC { String::new() } else { chosen })
     }
 
-    /// The name of the chosen option. Each has a name and a description.
+    /// Asks the user to choose from `options`, each a name and a description, and returns the
+    /// chosen name.
     pub(super) fn select(
         &self,
         prompt: &str,
@@ -97,7 +102,8 @@ impl<'a> Questions<'a> {
         Ok(name.to_owned())
     }
 
-    /// The line starts out as `current`, so that it can be kept, edited or cleared.
+    /// Asks for a line of text. It is prefilled with `current`, which the user can keep, edit or
+    /// clear.
     pub(super) fn text(&self, prompt: &'static str, current: &str) -> Result<String> {
         let current = excerpt(current, 1000);
         let typed: String = self.ask(move || {
@@ -115,7 +121,7 @@ impl<'a> Questions<'a> {
         self.context.console.verbatim(&format!("{}\n", junior_base::text::printable(line)));
     }
 
-    /// Escape and Ctrl-C end the wizard.
+    /// Runs one prompt. Escape and Ctrl-C cancel the wizard.
     fn ask<T: Send + 'static>(
         &self,
         question: impl FnOnce() -> dialoguer::Result<Option<T>> + Send + 'static,

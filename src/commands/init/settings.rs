@@ -84,7 +84,8 @@ pub(crate) fn adjust(mut launch: Launch, context: &Context) -> Result<Launch> {
         return Err(Failure::cancelled());
     }
 
-    // An answer that was only accepted stays the project's, and is vetted as the project's.
+    // Override only the answers that the user changed. An unchanged value still comes from the
+    // project, and so still goes through the trust checks.
     for (key, answer) in answers {
         let before = settings.choices.get(key).value();
         let before = before
@@ -97,7 +98,8 @@ pub(crate) fn adjust(mut launch: Launch, context: &Context) -> Result<Launch> {
     Ok(launch)
 }
 
-/// The project's file or the user's: the one that was found, else where a new one belongs.
+/// Asks whether to save to the project's file or the user's. Returns that file's path, or the path
+/// for a new one if none exists.
 fn destination(ask: &Questions<'_>, inspection: &Inspection) -> Result<PathBuf> {
     let path = |place: &ConfigPlace| {
         let mut usual =
@@ -130,7 +132,8 @@ fn save(path: &Path, old: &str, values: &[(&str, Value)]) -> Result<()> {
         ))
         .hint(format!("set these in it yourself: {}", lines.trim_end().replace('\n', ", ")))
     })?;
-    // A dotfile is often a link, which must stay one; and the file keeps its permissions.
+    // Write to the link's target, because a dotfile is often a link that must be kept. Keep the
+    // file's permissions too.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let written = match target.metadata() {
         Ok(old) => junior_base::write_atomic(&target, text.as_bytes())
@@ -141,7 +144,8 @@ fn save(path: &Path, old: &str, values: &[(&str, Value)]) -> Result<()> {
     written.map_err(|cause| Failure::io("write", path, &cause))
 }
 
-/// As it was written, which may be relative.
+/// The `output_file` setting as the user wrote it, which may be a relative path. It is empty for
+/// stdout.
 fn output_file(inspection: &Inspection) -> &str {
     let file = inspection.settings.choices.get("output.output_file").value().as_str();
     file.filter(|&file| file != "-").unwrap_or_default()

@@ -1,4 +1,4 @@
-//! Two reviews compared.
+//! `junior runs diff`: compares the findings of two reviews.
 
 use std::fmt::Write;
 use std::path::Path;

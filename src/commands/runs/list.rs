@@ -25,7 +25,7 @@ pub(super) fn as_table(stored: &[Stored]) -> String {
     text
 }
 
-/// Unlike the table, this lists every record.
+/// Formats the records as JSON. Unlike the table, this lists all of them.
 pub(super) fn as_json(stored: &[Stored]) -> String {
     let entry = |stored: &Stored| match stored.load() {
         Ok(record) => json!({

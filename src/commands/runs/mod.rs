@@ -104,7 +104,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// A stored result, drawn on the code that was reviewed where git still has it.
+/// Renders a stored result. The text format shows the reviewed code too, if git still has it.
 pub(crate) fn rendered(
     record: &Record,
     format: Format,

@@ -24,6 +24,7 @@ pub struct FixEntry {
     pub message: String,
 }
 
+/// What happened to one finding's fix.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FixStatus {

@@ -1,3 +1,5 @@
+//! Tests of how findings and costs are counted across records.
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 

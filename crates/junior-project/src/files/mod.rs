@@ -30,7 +30,7 @@ pub(crate) struct ProjectFiles {
     view: FileView,
     only_committed: bool,
     is_confined: bool,
-    /// Each of the repository's paths that was looked at, whether or not it was there.
+    /// The repository paths that have been looked up, whether or not they exist.
     consulted: RefCell<BTreeSet<String>>,
     /// Whether a file in the repository was read, or a link in it followed.
     touched: Cell<bool>,
@@ -62,13 +62,13 @@ impl ProjectFiles {
         Self { root, view, only_committed: false, is_confined: false, consulted, touched }
     }
 
-    /// Makes a settings file or a runbook count only if the revision has it, unless the user names
-    /// it.
+    /// Ignores settings files and runbooks that the revision does not have, unless the user names
+    /// them.
     pub(crate) fn committed_only(self) -> Self {
         Self { only_committed: true, ..self }
     }
 
-    /// Makes the project's settings file reach only the revision's own files.
+    /// Restricts the project's settings file, so that it can refer only to files in the revision.
     pub(crate) fn confined(self) -> Self {
         Self { is_confined: true, ..self }
     }
@@ -77,8 +77,8 @@ impl ProjectFiles {
         self.is_confined
     }
 
-    /// `start` and each folder above it, as far as the repository's root. From anywhere else, the
-    /// root alone; with no repository, `start` alone.
+    /// Returns `start` and each of its parents, up to the repository's root. If `start` is outside
+    /// the repository, returns only the root. With no repository, returns only `start`.
     pub(crate) fn upward(&self, start: &Path) -> Vec<PathBuf> {
         let start = real(start);
         match self.root() {
@@ -111,7 +111,7 @@ impl ProjectFiles {
         })
     }
 
-    /// A file's text, however it was saved; `None` if it is missing or withheld.
+    /// Reads a file as text, in any encoding. Returns `None` if it is missing or withheld.
     pub(crate) fn text(&self, path: &Path, limit: usize) -> Result<Option<String>> {
         let location = self.resolve(path)?;
         self.touched.set(self.touched.get() || location.state != PathState::Outside);
@@ -124,7 +124,8 @@ impl ProjectFiles {
         }
     }
 
-    /// The names in a folder, in order. [`ProjectFiles::find`] tells which of them count.
+    /// The sorted names in a folder, on disk or in the revision. Use [`ProjectFiles::find`] to
+    /// learn which of them may be read.
     pub(crate) fn names(&self, folder: &Path) -> Result<BTreeSet<OsString>> {
         let location = self.resolve(folder)?;
         if location.state == PathState::Withheld {
@@ -138,7 +139,8 @@ impl ProjectFiles {
         Ok(names)
     }
 
-    /// Every file under a folder that the revision has, links followed, by its path from there.
+    /// Reads every file under `folder` that the revision has, following links. The keys are
+    /// relative to `folder`.
     pub(crate) fn walk(&self, folder: &Path) -> Result<BTreeMap<PathBuf, FileContent>> {
         let (mut contents, mut entries, mut bytes) = (BTreeMap::new(), 0, 0);
         let mut pending = vec![PathBuf::new()];
@@ -166,7 +168,7 @@ impl ProjectFiles {
         Ok(contents)
     }
 
-    /// A path as messages give it: from the repository's root, where it is under it.
+    /// Formats a path for a message, relative to the repository's root if it is inside it.
     pub(crate) fn name(&self, path: &Path) -> String {
         let name = self.inside(path).filter(|name| !name.is_empty());
         name.unwrap_or_else(|| path.display().to_string())
@@ -208,7 +210,7 @@ impl ProjectFiles {
         relative(self.root()?, path)
     }
 
-    /// Whether a file that nobody named counts only if the revision has it.
+    /// Whether files that the user did not name are ignored unless the revision has them.
     pub(crate) fn only_committed(&self) -> bool {
         self.only_committed
     }
@@ -247,8 +249,9 @@ pub(crate) fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-/// A path that never met the repository is opened as it was given, since `/dev/fd/3` is a link
-/// that only the system can follow.
+/// Chooses the path to open on disk. If a path outside the repository resolves to nothing, the
+/// original is used, because links such as `/dev/fd/3` can be followed only by the operating
+/// system.
 fn on_disk<'a>(given: &'a Path, location: &'a ResolvedPath) -> &'a Path {
     let is_plain = location.state == PathState::Outside && !location.through_link;
     if is_plain && !location.path.exists() { given } else { &location.path }

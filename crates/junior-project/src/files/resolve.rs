@@ -1,7 +1,7 @@
 //! Resolves a path, looking up the part of it that is inside the repository in a revision.
 //!
-//! A path is followed one name at a time, so neither a link nor `..` reaches the working tree's
-//! copy of a file that the revision decides.
+//! The path is followed one component at a time, so that neither a link nor `..` can lead to the
+//! working tree's copy of a file that must come from the revision.
 
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
@@ -17,7 +17,7 @@ const MAX_LINKS: usize = 40;
 /// Which version of the repository's files is seen.
 pub(crate) enum FileView {
     WorkingTree,
-    /// HEAD. What it cannot show, such as a submodule's files, is read from the disk.
+    /// HEAD. Files that HEAD does not contain, such as a submodule's, are read from disk.
     Head(Rc<TreeIndex>),
     /// The trusted revision. `checkout` lists what the change has put on the disk.
     Trusted {
@@ -29,7 +29,7 @@ pub(crate) enum FileView {
 /// Where a path leads, and what is there.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct ResolvedPath {
-    /// Free of links and of `..`.
+    /// The path with all links and `..` components resolved.
     pub path: PathBuf,
     pub state: PathState,
     /// Whether a link in the repository was followed on the way.
@@ -42,24 +42,26 @@ pub(crate) enum PathState {
     Outside,
     /// In the repository, and read from the disk.
     Disk,
-    /// On the disk if anywhere: no revision has it, so the user or the pipeline put it there.
+    /// No revision has this path. If it exists on disk, the user or the CI pipeline put it there.
     Untracked,
     File {
         executable: bool,
     },
     Folder,
-    /// The change brought it, and the trusted revision does not have it.
+    /// The change adds this path, and the trusted revision does not have it, so it must not be
+    /// read.
     Withheld,
 }
 
-/// What one more name of a path leads to.
+/// The result of resolving one more component of a path.
 enum PathStep {
     At(PathState),
     Link(PathBuf),
 }
 
 impl FileView {
-    /// `path` is absolute. `seen` gets each of the repository's paths that decided the outcome.
+    /// Resolves `path`, which must be absolute. `seen` is called with each repository path that
+    /// affected the result.
     pub(crate) fn resolve(
         &self,
         root: Option<&Path>,
@@ -106,7 +108,8 @@ impl FileView {
                     continue;
                 }
             }
-            // The root may be spelt in another case, or by a short name.
+            // Canonicalise, because the path may spell the repository's root in another case, or
+            // with a Windows short name.
             if inside.is_none() && !cfg!(target_os = "linux") && at.path.has_root() {
                 at.path = at.path.canonicalize().unwrap_or(at.path);
             }
@@ -127,7 +130,8 @@ impl FileView {
             Self::WorkingTree => Ok(on_disk(path, PathState::Disk)),
             Self::Head(tree) => {
                 let entries_covering = tree.entries_covering(name);
-                // Of two names that differ in case, either may be the one on the disk.
+                // If two entries differ only in case, either may be the one on disk, so read from
+                // disk.
                 let known = if entries_covering.len() > 1 { None } else { in_tree(tree, name)? };
                 let state = if entries_covering.is_empty() {
                     PathState::Untracked

@@ -12,7 +12,7 @@ pub(crate) struct TreeIndex {
     pub snapshot: Snapshot,
     /// Sorted by path.
     entries: Arc<[TreeEntry]>,
-    /// Each path in lower case, with the entries that are spelt so.
+    /// Maps each lower-case path to the indices of the entries that match it when case is ignored.
     folded: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
@@ -55,7 +55,7 @@ impl TreeIndex {
         indices.map(|&index| &self.entries[index]).collect()
     }
 
-    /// The rest of each path under `folder`.
+    /// The paths under `folder`, relative to it.
     pub(crate) fn below(&self, folder: &str) -> impl Iterator<Item = &str> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let start = self.entries.partition_point(|entry| entry.path < prefix);

@@ -9,7 +9,8 @@ use super::source::GuidanceSource;
 use crate::learned::{self, Dismissal, LEARNED_FILE};
 use crate::{Reporter, Trust};
 
-/// The model is told of the newest this many entries that concern the change.
+/// The maximum number of dismissals that are sent to the model. The newest relevant ones are
+/// chosen.
 const MAX_SENT_ENTRIES: usize = 40;
 
 /// Hides the dismissed findings, and tells the model of those that concern the changed `paths`.
@@ -31,8 +32,8 @@ pub(super) fn add(
     Ok(())
 }
 
-/// The trusted revision's entries. On the user's machine their own count too, committed or not,
-/// while those that somebody else added to the branch do not.
+/// Returns the dismissals in the trusted revision. On the user's machine, their own dismissals also
+/// count, committed or not. Those that someone else added to the branch do not.
 fn trusted_entries(
     source: &GuidanceSource<'_>,
     env: &Environment,
@@ -48,8 +49,9 @@ fn trusted_entries(
     if working == trusted {
         return Ok(entries);
     }
-    // The working file may be the repair of a broken one. Then no entry counts as merged, and
-    // each is treated as committed.
+    // The merged or committed file may be invalid, and the working file its repair. If the merged
+    // file is invalid, no entry counts as merged. If the committed one is, every entry is treated
+    // as committed.
     let merged = learned::parse(&trusted).unwrap_or_default();
     let committed = learned::parse(&source.committed_text(LEARNED_FILE)?.unwrap_or_default()).ok();
     let count = entries.len();

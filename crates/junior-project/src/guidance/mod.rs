@@ -80,7 +80,8 @@ impl GuidanceLoader<'_> {
         dismissals::add(guidance, &source, &paths, self.env, self.reporter)
     }
 
-    /// Looks for the files without starting git, so that a project that has none pays nothing.
+    /// Whether any rule file, nested settings file or dismissals file may apply. On the user's
+    /// machine this runs no git command, so the check is cheap for a project that has none.
     fn any_exists(&self, folders: &BTreeSet<&str>, reviewed: &ReviewedChange<'_>) -> Result<bool> {
         let names_in = |folder: &str| {
             let rules = RULE_LOCATIONS.iter().filter(|_| self.max_rule_chars > 0);
@@ -113,7 +114,8 @@ impl GuidanceLoader<'_> {
         !folder.is_empty() && !self.config_files.iter().any(is_its_file)
     }
 
-    /// On the user's machine other settings come from the working tree, so this is a surprise.
+    /// Warns that the change's edits to rule files are not used. That may surprise the user,
+    /// because on their machine other settings come from the working tree.
     fn warn_of_unused_edits(&self, reviewed: &ReviewedChange<'_>) {
         if self.max_rule_chars == 0 || !matches!(self.trust, Trust::OwnMachine { .. }) {
             return;

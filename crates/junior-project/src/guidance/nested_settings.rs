@@ -15,7 +15,8 @@ use crate::markdown_imports::join;
 
 /// The keys that can apply to one folder. The others are about a whole run.
 const FOLDER_KEYS: [&str; 3] = ["context.prompts", "context.rules", "output.ignore"];
-/// Stands for the repository's root while a file is parsed, since it is not read from the disk.
+/// A placeholder for the repository's root while a file is parsed, because the file is not read
+/// from disk.
 const VIRTUAL_ROOT: &str = "/junior-repository";
 
 /// Adds what the settings file in `folder` says about the changed `paths`, if there is such a file.

@@ -15,7 +15,7 @@ use crate::markdown_imports::{folder_of, imports, join};
 
 /// How many `@path` imports deep a rule file is followed.
 const MAX_IMPORT_DEPTH: usize = 4;
-/// A file that would get fewer characters than this is left out whole.
+/// If less room than this is left for a rule file, it is dropped and not truncated.
 const MIN_SHARE_CHARS: usize = 400;
 const CUT_MARK: &str = "\n[cut for length]";
 
@@ -37,7 +37,8 @@ enum RuleFormat {
     ClaudeFolder,
 }
 
-/// Those written for reviewers come first, since the last ones are left out when room is short.
+/// Where rule files are looked for, in order of priority. Files written for reviewers come first,
+/// because the last ones are dropped if there is too little room.
 pub(super) const RULE_LOCATIONS: [RuleLocation; 10] = [
     RuleLocation { path: "REVIEW.md", format: RuleFormat::File },
     RuleLocation { path: ".cursor/BUGBOT.md", format: RuleFormat::File },
@@ -63,8 +64,8 @@ impl RuleFormat {
         endings.iter().any(|ending| name.ends_with(ending))
     }
 
-    /// The globs that a rule is for, which are empty if it is for every file. `None` for a rule
-    /// that its tool uses only on request, or not in reviews.
+    /// The globs that a rule applies to, or an empty list if it applies to every file. Returns
+    /// `None` for a rule that its tool uses only on request, or excludes from reviews.
     fn globs(self, document: &RuleDocument<'_>) -> Option<Vec<String>> {
         let says =
             |key, value: &str| document.values(key).iter().any(|it| it.eq_ignore_ascii_case(value));
@@ -95,7 +96,8 @@ pub(super) fn is_rule_file(path: &str) -> bool {
     )
 }
 
-/// The rules in `folders` that concern one of the changed `paths`. No text comes twice.
+/// Reads the rules in `folders` that apply to one of the changed `paths`. Identical texts are
+/// merged.
 pub(super) fn read(
     source: &GuidanceSource<'_>,
     folders: &BTreeSet<&str>,
@@ -181,7 +183,8 @@ impl RuleCollector<'_> {
     }
 }
 
-/// Rule files also import code and data, such as `@package.json`, which hold no rules.
+/// Whether an imported file is prose. Rule files also import code and data, such as
+/// `@package.json`, and those are skipped.
 fn is_document(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| matches!(extension, "md" | "mdc" | "txt"))
 }

@@ -15,7 +15,8 @@ const MAX_LINKS: usize = 8;
 pub(super) struct GuidanceSource<'a> {
     pub trust: &'a Trust,
     pub trusted: TreeIndex,
-    /// On the user's machine, where their uncommitted edits to settings count.
+    /// The working tree and HEAD. This is set only on the user's machine, where their uncommitted
+    /// edits to settings are used.
     checkout: Option<CheckoutVersions>,
 }
 

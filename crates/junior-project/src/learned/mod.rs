@@ -128,7 +128,8 @@ impl Dismissal {
         self.receipt(root, env).is_some_and(|file| file.is_file())
     }
 
-    /// A file in the user's state folder, named by the entry's content.
+    /// The path of a file in the user's state folder whose existence shows that this user added the
+    /// entry. Its name is a hash of the project's path and the entry.
     fn receipt(&self, root: &Path, env: &Environment) -> Option<PathBuf> {
         let digest = Digest::new().part(root.as_os_str().as_encoded_bytes());
         let digest = digest.part(serde_json::to_vec(&self.fields).ok()?);
@@ -152,7 +153,8 @@ pub fn add(root: &Path, entry: &Dismissal, env: &Environment) -> Result<Option<D
         write_keeping_form(&path, &with_entry(&old, entry)?)
             .map_err(|cause| Failure::io("write", &path, &cause))?;
     }
-    // Without a receipt the entry still counts while it is uncommitted, and once it is merged.
+    // Ignore a failure to write the receipt. The entry still counts while it is uncommitted, and
+    // again once it is merged.
     if let Some(receipt) = earlier.as_ref().unwrap_or(entry).receipt(root, env) {
         let _ = write_atomic(&receipt, b"");
     }
@@ -164,8 +166,8 @@ pub fn read(root: &Path) -> Result<Vec<Dismissal>> {
     parse(&read_from_disk(root)?.unwrap_or_default())
 }
 
-/// The file's text in the working tree. A branch could point a link at any file of the user's, so
-/// none is followed.
+/// Reads the file from the working tree. It refuses to follow a link, because a branch could point
+/// one at any of the user's files.
 pub(crate) fn read_from_disk(root: &Path) -> Result<Option<String>> {
     let path = root.join(LEARNED_FILE);
     if !path.is_symlink() && !path.exists() && !root.join(".junior").is_symlink() {
@@ -228,7 +230,8 @@ fn parse_entry(node: &Node) -> Result<Dismissal, Mistake> {
     Dismissal::new(fields).map_err(|cause| Mistake::new(node.line, cause, hint))
 }
 
-/// A misspelt key is an error, since without that key the entry would hide more.
+/// Checks that a key is one of `keys`. A misspelt key is an error, because ignoring it would make
+/// the entry hide more findings.
 fn known_key(pair: &yaml::Pair, keys: &[&'static str]) -> Result<&'static str, Mistake> {
     scalar::choice(&Node { line: pair.line, ..Node::text(&pair.key) }, keys)
 }
@@ -263,7 +266,8 @@ fn with_entry(old: &str, entry: &Dismissal) -> Result<String> {
     ))
 }
 
-/// Replaces the file, keeping its line endings and permissions. A new one gets the usual ones.
+/// Replaces the file, keeping its line endings and permissions. A new file gets the default
+/// permissions.
 fn write_keeping_form(path: &Path, text: &str) -> std::io::Result<()> {
     std::fs::create_dir_all(path.parent().unwrap_or(path))?;
     let file = std::fs::File::options().create(true).append(true).open(path)?;

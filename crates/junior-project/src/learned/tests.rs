@@ -1,3 +1,5 @@
+//! Tests of reading and adding dismissals.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;

@@ -1,4 +1,5 @@
-//! Asks the user once before running what a branch added, and remembers a yes by its content.
+//! Asks the user before running anything risky that a branch added. Consent is remembered until
+//! that content changes.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -16,11 +17,12 @@ const MAX_NAMED_SUBJECTS: usize = 8;
 
 /// Something that runs a program, sends a credential somewhere, or reaches out of the project.
 pub(crate) struct Hazard {
-    /// A key or a file.
+    /// The setting or file that causes the hazard.
     pub subject: String,
     pub effect: &'static str,
     pub shown: String,
-    /// The whole value or content. A yes holds for as long as this stays the same.
+    /// The setting's whole value or the file's whole content. Consent lasts as long as this is
+    /// unchanged.
     pub identity: Vec<u8>,
 }
 

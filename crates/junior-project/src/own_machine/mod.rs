@@ -19,8 +19,8 @@ use crate::trust::merge_base;
 pub(crate) use untrusted_changes::written_paths;
 use untrusted_changes::{ProjectVersion, VersionComparison, words_as_paths};
 
-/// Warns about the keys that the branch altered, and asks before anything that could do harm.
-/// Git is not started unless a file or link of the project plays a part.
+/// Warns about the settings that the branch changed, and asks the user before anything that could
+/// do harm. It runs git only if the run uses a file or link of the project.
 pub(crate) fn check_branch(
     config: &ConfigLoader<'_>,
     (settings, user): (&Settings, &Settings),
@@ -43,7 +43,7 @@ pub(crate) fn check_branch(
         ProjectFiles::new(root, FileView::Trusted { tree, checkout: Rc::clone(&head) });
     let head_files = ProjectFiles::new(root, FileView::Head(head));
 
-    // Where a version's settings cannot be read, every project setting counts as the branch's.
+    // If a version's settings cannot be read, assume that the branch set every project setting.
     let load = |files| {
         ConfigLoader { files, ..*config }.load(ConfigScope::All).ok().map(|found| found.settings)
     };

@@ -1,7 +1,7 @@
-//! Finds what the commits since the trusted revision alter about a run on the user's machine.
+//! Finds how the commits since the trusted revision change a run on the user's machine.
 //!
-//! The run uses the working tree. A difference between HEAD and the trusted revision is the
-//! branch's doing; one between the working tree and HEAD is the user's own.
+//! The run uses the working tree. Differences between HEAD and the trusted revision come from the
+//! branch. Differences between the working tree and HEAD are the user's own.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -29,7 +29,7 @@ pub(crate) struct VersionComparison<'a> {
     pub trusted: ProjectVersion<'a>,
 }
 
-/// What the commits under review alter, sorted by what it can do.
+/// What the commits under review change, grouped by risk.
 #[derive(Default)]
 pub(crate) struct UntrustedChanges {
     /// The keys that alter what the model is told, or what is left out.
@@ -92,8 +92,8 @@ impl VersionComparison<'_> {
         Ok(())
     }
 
-    /// A read of what the repository does not hold. An ignored file counts, since that is where
-    /// secrets are kept.
+    /// Returns a hazard if the branch makes junior read a file that the repository does not track.
+    /// That includes ignored files, which often hold secrets.
     fn outside_read(&self, key: &str, path: &Path, is_new: bool) -> Result<Option<Hazard>> {
         let target = self.working.files.resolve(path)?.path;
         let is_outside = matches!(
@@ -119,7 +119,7 @@ impl VersionComparison<'_> {
         Ok(())
     }
 
-    /// Whether git could not bring the file back.
+    /// Whether the file exists and is untracked, so that git could not restore it.
     fn is_untracked_file(&self, path: &Path) -> Result<bool> {
         Ok(path.exists() && self.head.files.resolve(path)?.state == PathState::Untracked)
     }
@@ -132,7 +132,7 @@ impl VersionComparison<'_> {
         }
     }
 
-    /// The files that a shell command names.
+    /// Adds a hazard for each file that a shell command names and that the branch changed.
     fn check_scripts(
         &self,
         command: &str,
@@ -166,7 +166,7 @@ impl VersionComparison<'_> {
         let paths = new.keys().chain(old.keys()).filter(|path| new.get(*path) != old.get(*path));
         let mut edited: BTreeSet<_> = paths.map(|path| folder.join(path)).collect();
         if !turned_on.is_empty() || !edited.is_empty() {
-            // It holds the commands, so it is shown even if it is as it was.
+            // Always show the manifest, even if it is unchanged, because it holds the commands.
             edited.insert(runbook.path.clone());
         }
         for path in &edited {
@@ -182,7 +182,7 @@ impl VersionComparison<'_> {
         commands.try_for_each(|command| self.check_scripts(command, folder, changes))
     }
 
-    /// Whether the branch gave `key` a value that the user has not put back.
+    /// Whether the branch changed the value of `key`, and the working tree has not restored it.
     fn sets(&self, key: &str) -> bool {
         let [working, head, trusted] = [&self.working, &self.head, &self.trusted]
             .map(|version| version.settings.choices.get(key).value());
@@ -242,7 +242,7 @@ impl VersionComparison<'_> {
 
 const RUNS: &str = "runs a program";
 
-/// Where a run writes, under the key that decides it.
+/// The paths that a run writes to, each with the setting that controls it.
 pub(crate) fn written_paths(
     files: &ProjectFiles,
     settings: &Settings,
@@ -257,7 +257,7 @@ pub(crate) fn written_paths(
     paths
 }
 
-/// The words of a shell command that name a file, from `folder`.
+/// The words of a shell command that are paths of existing files, resolved against `folder`.
 pub(crate) fn words_as_paths(command: &str, folder: &Path) -> impl Iterator<Item = PathBuf> {
     let words = command.split(|c: char| c.is_whitespace() || "\"'`;|&<>()=".contains(c));
     words.map(|word| folder.join(word)).filter(|path| path.is_file())

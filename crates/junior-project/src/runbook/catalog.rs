@@ -70,7 +70,7 @@ impl<'a> RunbookCatalog<'a> {
         Ok(catalog)
     }
 
-    /// For a confined project, whose runbooks are not even looked for.
+    /// A catalog with no project runbooks, for a confined project.
     pub(crate) fn builtin_only(files: &'a ProjectFiles) -> Self {
         Self { files, home: None, candidates: Vec::new() }
     }
@@ -164,7 +164,7 @@ impl<'a> RunbookCatalog<'a> {
         is_package || text.is_some_and(|text| text.contains("Runbook"))
     }
 
-    /// By its `name`, else by its file's or folder's.
+    /// Finds a YAML runbook by its `name` field, or else by the name of its file or folder.
     fn named(&self, wanted: &str) -> Result<Option<&RunbookFile>> {
         let has_name = |candidate: &&RunbookFile| {
             let draft = ParsedManifest::read(self.files, &candidate.path).ok();
@@ -227,7 +227,8 @@ impl<'a> RunbookCatalog<'a> {
         }
     }
 
-    /// A record says only the runbook's name, so a built-in name must always mean one thing.
+    /// The error for a runbook that has a built-in one's name. That is forbidden because a record
+    /// stores only the name.
     fn clash(&self, candidate: &RunbookFile, name: &str) -> Failure {
         let file = self.files.name(&candidate.path);
         Failure::usage(format!("`{file}` takes the name of the built-in runbook `{name}`"))

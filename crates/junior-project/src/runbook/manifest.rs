@@ -11,7 +11,7 @@ use junior_settings::{FILE_LIMIT, front_matter};
 use super::schema::AnswerSchema;
 use crate::files::{PathKind, ProjectFiles};
 
-/// The schema of a runbook that names none, if it lies beside the manifest.
+/// The schema file that is used if a runbook names none and this file is next to its manifest.
 const DEFAULT_SCHEMA_FILE: &str = "schema.json";
 
 const KEYS: [&str; 8] = [
@@ -92,7 +92,8 @@ impl<'a> ParsedManifest<'a> {
         })
     }
 
-    /// A file's text if it names one, else the text itself.
+    /// Returns the system prompt. The `system_prompt` value is either the path of a file or the
+    /// prompt itself.
     fn system_prompt(&self, home: Option<&Path>, named: &mut Vec<PathBuf>) -> Result<String> {
         let Some(value) = self.text("system_prompt")? else { return Ok(String::new()) };
         let is_one_word = !value.contains(char::is_whitespace);
@@ -132,8 +133,8 @@ impl<'a> ParsedManifest<'a> {
         schema.map_err(|mistake| mistake.in_file(&name))
     }
 
-    /// Only a runbook with a folder of its own has one: beside the one-file runbooks, it would be
-    /// taken by them all.
+    /// Whether the runbook has a `schema.json`. That counts only in a runbook's own folder, because
+    /// in `.junior/runbooks/` it would apply to every single-file runbook.
     fn has_default_schema_file(&self) -> Result<bool> {
         let is_shared = self.path.parent().is_some_and(|it| it.ends_with(".junior/runbooks"));
         let found = self.files.find(&self.beside(DEFAULT_SCHEMA_FILE, None))?;

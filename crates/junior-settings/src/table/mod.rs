@@ -1,5 +1,5 @@
-//! What a setting is. The rows yield the flags, the variables, `config show`, the JSON Schema and
-//! the reference in the docs.
+//! The table of settings. The flags, the variables, `config show`, the JSON Schema and the
+//! reference in the docs are all generated from its rows.
 
 mod forges;
 mod rows;
@@ -39,22 +39,24 @@ pub const HARNESSES: [&str; 10] = [
     "deepagents",
 ];
 
+/// One row of the table: a setting's key, type, default, variables, flags and help.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Setting {
-    /// With its group: `llm.model`.
+    /// The full key, including its group, such as `llm.model`.
     pub key: &'static str,
     /// Other keys that a file may use.
     pub aliases: &'static [&'static str],
     pub kind: Kind,
-    /// As a user would type it.
+    /// The default value, written as a user would type it.
     pub default: Option<&'static str>,
-    /// Those beside `JUNIOR_<NAME>`, strongest first.
+    /// The variables that set it besides `JUNIOR_<NAME>`, highest precedence first.
     pub variables: &'static [&'static str],
     pub flags: &'static [Flag],
     pub help: &'static str,
     pub reach: Reach,
 }
 
+/// The type of a setting's value, which decides how it is parsed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Switch,
@@ -69,9 +71,10 @@ pub(crate) enum Kind {
     /// One trimmed line.
     Word,
     Words,
-    /// A list of lines. One value alone is split at its commas, and a list's items are not.
+    /// A list of phrases. A single string is split at commas and line breaks, but a list's items
+    /// are kept whole.
     Phrases,
-    /// Kept as it is written.
+    /// Text that is kept exactly as written.
     Text,
     Secret,
     /// HTTP headers, whose values are secrets.
@@ -81,21 +84,21 @@ pub(crate) enum Kind {
     Globs,
     Prompt,
     Prompts,
-    /// Prompts under the names of runbooks.
+    /// A map from runbook names to prompts.
     RunbookPrompts,
-    /// Text under keys.
+    /// A map from names to text.
     Notes,
-    /// Paths under keys.
+    /// A map from names to file paths.
     Files,
     Rules,
     Ignore,
 }
 
-/// What whoever sets a key can do with it, and so how far a change under review is trusted with it.
+/// What a setting can affect, which decides how far a change under review is trusted to set it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     Harmless,
-    /// It alters what the model is told, or what is left out or blocks.
+    /// It changes what the model is told, which files or findings are left out, or what blocks.
     Steers,
     RunsProgram,
     /// It decides where a credential or the code is sent.
@@ -104,6 +107,7 @@ pub enum Reach {
     UserOnly,
 }
 
+/// A command-line flag that sets a setting.
 #[derive(Debug)]
 pub(crate) struct Flag {
     pub long: &'static str,
@@ -111,13 +115,14 @@ pub(crate) struct Flag {
     pub alias: Option<&'static str>,
     pub takes: Takes,
     pub heading: &'static str,
-    /// In place of the setting's own help. An empty one hides the flag.
+    /// Help text that replaces the setting's own. An empty string hides the flag.
     pub help: Option<&'static str>,
 }
 
+/// The argument that a flag takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Takes {
-    /// No value: the flag stands for this one.
+    /// The flag takes no argument, and sets the setting to this value.
     Nothing(bool),
     Value(&'static str),
     /// A file's path, for a setting that would read the value as text.
@@ -140,7 +145,7 @@ impl Setting {
         std::iter::once(own).chain(self.variables.iter().map(|&name| name.to_owned()))
     }
 
-    /// The alias by which the key stands outside its group, if it has one.
+    /// The setting's top-level alias, if it has one, such as `model` for `llm.model`.
     pub(crate) fn shorthand(&self) -> Option<&'static str> {
         self.aliases.iter().copied().find(|&alias| alias == self.name())
     }

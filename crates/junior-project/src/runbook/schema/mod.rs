@@ -17,7 +17,7 @@ const DATA_KEYWORDS: [&str; 4] = ["const", "enum", "default", "examples"];
 /// The JSON Schema that a runbook's answer must match.
 #[derive(Clone)]
 pub struct AnswerSchema {
-    /// Its root is an object.
+    /// The schema. Its root is always an object.
     json: Value,
     validator: Validator,
 }
@@ -57,9 +57,11 @@ impl AnswerSchema {
         &self.json
     }
 
-    /// The answer, with null for each optional field that it lacks; or what is wrong with it.
+    /// Validates an answer, and adds `null` for each optional field that it lacks. The error says
+    /// what is wrong with it.
     pub fn accept(&self, mut answer: Value) -> Result<Value, String> {
-        // A strict provider writes null for an optional field, which is as good as leaving it out.
+        // In strict mode, providers write `null` for an optional field. Treat that as leaving the
+        // field out.
         let mut nulls = Vec::new();
         self.validator.iter_errors(&answer).for_each(|error| refused_nulls(&error, &mut nulls));
         let mut lean = answer.clone();
@@ -82,7 +84,7 @@ impl AnswerSchema {
 }
 
 impl SchemaError {
-    /// The flaw at its line in `schema`.
+    /// Converts the error to a [`Mistake`] at its line in `schema`.
     pub(crate) fn locate(self, schema: &Node) -> Mistake {
         let mut node = schema;
         for step in self.pointer.split('/').skip(1).map(unescape) {
@@ -110,7 +112,8 @@ impl SchemaError {
 fn compile(json: &Value) -> Result<Validator, SchemaError> {
     jsonschema::validator_for(json).map_err(|error| {
         let pointer = error.instance_path().to_string();
-        // The validator says only that a wrong type fails an `anyOf` of its own.
+        // For an unknown type name, the validator says only that an `anyOf` failed. List the valid
+        // types instead.
         let message = if pointer.ends_with("/type") && !error.instance().is_object() {
             format!("{} is not one of {}", error.instance(), listed(TYPES))
         } else {
@@ -120,7 +123,8 @@ fn compile(json: &Value) -> Result<Validator, SchemaError> {
     })
 }
 
-/// Providers take only an object at the root, so anything else goes under `value`.
+/// Converts a schema to one whose root is an object, as providers require. A root of another type
+/// is wrapped in a `value` property.
 fn as_object(mut json: Value) -> Value {
     let target = json["$ref"].as_str().and_then(|reference| resolve(&json, reference)).cloned();
     if let (Some(Value::Object(target)), Some(root)) = (target, json.as_object_mut())
@@ -153,7 +157,7 @@ fn as_object(mut json: Value) -> Value {
     wrapper
 }
 
-/// Visits every object in a schema, but for those that are data.
+/// Visits every object in a schema, except the values of data keywords such as `const`.
 fn each_schema(json: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
     if json.is_object() {
         visit(json);
@@ -175,7 +179,8 @@ fn each_schema(json: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
     }
 }
 
-/// Forgives `type: String`, and YAML's reading of the `null` in `type: [string, null]`.
+/// Normalises type names. It lower-cases `type: String`, and turns the YAML null in
+/// `type: [string, null]` into a string.
 fn tidy_types(schema: &mut Value) {
     let tidy = |kind: &mut Value| match kind {
         Value::Null => *kind = "null".into(),
@@ -207,7 +212,8 @@ fn remove(json: &mut Value, pointer: &str) {
     }
 }
 
-/// Junior writes every field that the schema names, and scripts count on it.
+/// Adds `null` for each field of the schema that the answer lacks. The Python Junior writes every
+/// field, and scripts rely on that.
 fn fill_nulls(answer: &mut Value, schema: &Value, root: &Value) {
     let schema = schema["$ref"].as_str().and_then(|to| resolve(root, to)).unwrap_or(schema);
     match answer {
