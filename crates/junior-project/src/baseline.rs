@@ -23,7 +23,8 @@ pub struct TrustedMarks<'a> {
     before: &'a Snapshot,
     after: &'a Snapshot,
     /// The attributes that can be read without finding the trusted revision. On the user's machine
-    /// they come from the change itself, so one that skips a file must be confirmed there.
+    /// they come from the change itself, so an attribute that skips a file must be confirmed
+    /// against the trusted revision.
     claimed: AttributesByPath<'a>,
     confirmed: OnceCell<AttributesByPath<'a>>,
     snapshot: OnceCell<Snapshot>,

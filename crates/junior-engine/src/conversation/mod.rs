@@ -4,8 +4,8 @@
 //! read ─▶ who may, and the limit ─▶ acknowledge all ─▶ for each: act, reply ─▶ decide again
 //! ```
 //!
-//! A reply is what makes a comment answered, so it is posted after the work that it reports. Until
-//! then the comment waits, and the next run takes it up.
+//! A comment counts as answered once it has a reply, so the reply is posted only after the work is
+//! done. If a run stops before that, the next run handles the comment.
 
 mod commands;
 mod findings;

@@ -49,9 +49,9 @@ fn trusted_entries(
     if working == trusted {
         return Ok(entries);
     }
-    // The merged or committed file may be invalid, and the working file its repair. If the merged
-    // file is invalid, no entry counts as merged. If the committed one is, every entry is treated
-    // as committed.
+    // Tolerate invalid earlier versions, because the user may be repairing the file. If the merged
+    // version is invalid, no entry counts as merged. If the committed version is invalid, every
+    // entry is treated as committed.
     let merged = learned::parse(&trusted).unwrap_or_default();
     let committed = learned::parse(&source.committed_text(LEARNED_FILE)?.unwrap_or_default()).ok();
     let count = entries.len();
