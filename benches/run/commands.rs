@@ -3,12 +3,13 @@
 use std::process::Command;
 use std::time::Duration;
 
+use junior_testkit::bench::{Report, medians};
 use junior_testkit::http::Server;
 use junior_testkit::repo::Repo;
 use serde_json::{Value, json};
 
 use crate::changes::example;
-use crate::measure::{JUNIOR, Report, answering, finish, medians};
+use crate::measure::{JUNIOR, answering, finish};
 
 const ROUNDS: usize = 31;
 const RECORDS: usize = 10_000;
@@ -39,12 +40,12 @@ pub(crate) fn run(report: &mut Report) {
     );
     let edits = [("fix", fix), ("fix --undo", undo), ("dismiss", dismiss)];
     for (name, time) in edits.into_iter().chain([("ask", ask), ("describe", describe)]) {
-        report.row(name, "", time.as_secs_f64() * 1e3, 100.0, " ms");
+        report.at_most(name, "", time.as_secs_f64() * 1e3, 100.0, " ms");
     }
 
     write_history(&shop, &record);
-    let [stats, _] = medians(5, [&|| run(&["stats"]), &|| ()]);
-    report.row("stats", "10,000 records", stats.as_secs_f64(), 1.0, " s");
+    let [stats] = medians(5, [&|| run(&["stats"])]);
+    report.at_most("stats", "10,000 records", stats.as_secs_f64(), 1.0, " s");
 }
 
 fn junior(repo: &Repo, server: &Server, arguments: &[&str]) -> Command {

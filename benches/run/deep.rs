@@ -1,16 +1,17 @@
 //! Reviewing in parts.
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use junior_base::{Cancel, Environment};
 use junior_change::{Repository, SourceChoice};
 use junior_review::check::{PartReview, combine};
 use junior_review::compose::{self, Budget, Pass, standard};
 use junior_review::{Subject, answer, check};
+use junior_testkit::bench::{Report, medians, timed};
 
 use crate::changes::{self, edits, place};
-use crate::measure::{Report, Run, answering, medians};
+use crate::measure::{Run, answering};
 
 pub(crate) fn run(report: &mut Report) {
     println!("\nParts");
@@ -23,11 +24,9 @@ fn slow_server(report: &mut Report) {
     let flags =
         ["--max-parts=16", "--no-cache", "--env=MAX_DIFF_CHARS=2000", "--env=JUNIOR_CONCURRENCY=8"];
     let repo = edits(16, 40);
-    let start = Instant::now();
-    Run { repo: &repo, server: &server, flags: &flags }.once();
-    let seconds = start.elapsed().as_secs_f64();
+    let (time, ()) = timed(|| Run { repo: &repo, server: &server, flags: &flags }.once());
     assert_eq!(server.requests().len(), 16);
-    report.row("16 parts of one second, 8 at once", "", seconds, 3.0, " s");
+    report.at_most("16 parts of one second, 8 at once", "", time.as_secs_f64(), 3.0, " s");
 }
 
 /// Dividing, wording each part, and checking and merging ten findings from each.

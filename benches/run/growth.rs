@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use junior_testkit::bench::{Report, medians};
 use junior_testkit::repo::Repo;
 use serde_json::{Value, json};
 
 use crate::changes::{answer, diff_megabytes, edits, one_long_line, place};
-use crate::measure::{Report, Run, answering, medians};
+use crate::measure::{Run, answering};
 
 const AT_MOST: f64 = 12.0;
 const NO_CAP: &str = "--env=MAX_DIFF_CHARS=0";
@@ -47,7 +48,7 @@ pub(crate) fn run(report: &mut Report) {
     compare(report, "one line of 5 to 50 MB", [(&five, on_it()), (&fifty, on_it())], &[]);
     let memory = Run { repo: &fifty, server: &answering(&on_it(), Duration::ZERO), flags: &[] }
         .peak_memory();
-    report.row(
+    report.at_most(
         "one line of 50 MB: peak memory",
         "",
         memory,

@@ -11,9 +11,7 @@ mod whole_run;
 
 use std::process::ExitCode;
 
-use measure::Report;
-
-type Section = (&'static str, fn(&mut Report));
+use junior_testkit::bench::{Report, Section};
 
 const SECTIONS: [Section; 4] = [
     ("whole", whole_run::run),
@@ -30,12 +28,5 @@ fn main() -> ExitCode {
         println!("{}", measure::peak_of_child(command));
         return ExitCode::SUCCESS;
     }
-    let wanted = arguments.iter().find(|argument| !argument.starts_with('-'));
-    let mut report = Report::default();
-    for (name, section) in SECTIONS {
-        if wanted.is_none_or(|wanted| wanted == name) {
-            section(&mut report);
-        }
-    }
-    if report.missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    Report::of_sections(&SECTIONS).exit_code()
 }

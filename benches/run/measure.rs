@@ -1,7 +1,7 @@
-//! Timing commands, reading their peak memory, and holding both to a target.
+//! Running junior against a loopback model server, and reading its peak memory.
 
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use junior_testkit::http::{Response, Server};
 use junior_testkit::repo::Repo;
@@ -11,27 +11,6 @@ use serde_json::{Value, json};
 pub(crate) const PEAK_FLAG: &str = "--peak-memory-of";
 
 pub(crate) const JUNIOR: &str = env!("CARGO_BIN_EXE_junior");
-
-#[derive(Default)]
-pub(crate) struct Report {
-    pub missed: usize,
-}
-
-impl Report {
-    pub(crate) fn row(&mut self, what: &str, detail: &str, value: f64, at_most: f64, unit: &str) {
-        let verdict = if value <= at_most { "ok" } else { "MISSED" };
-        self.missed += usize::from(value > at_most);
-        println!(
-            "{what:<44} {detail:<30} {value:>7.2}{unit:<3} at most {at_most:>5.1}{unit:<3} {verdict}"
-        );
-    }
-
-    /// A row for how many times longer `slow` is than `quick`.
-    pub(crate) fn ratio(&mut self, what: &str, [quick, slow]: [Duration; 2], at_most: f64) {
-        let detail = format!("{quick:.1?} and {slow:.1?}");
-        self.row(what, &detail, slow.div_duration_f64(quick), at_most, "x");
-    }
-}
 
 /// Answers as Anthropic does, after `delay`. It parses no request, so that the time is junior's own.
 pub(crate) fn answering(answer: &Value, delay: Duration) -> Server {
@@ -74,23 +53,6 @@ pub(crate) fn finish(command: &mut Command) {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     std::io::copy(&mut child.stdout.take().unwrap(), &mut std::io::sink()).unwrap();
     assert!(child.wait().unwrap().success(), "{command:?} failed");
-}
-
-/// The median time of each, taken in turns so that a busy moment falls on both.
-pub(crate) fn medians(rounds: usize, work: [&dyn Fn(); 2]) -> [Duration; 2] {
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..=rounds {
-        for (work, times) in work.iter().zip(&mut times) {
-            let start = Instant::now();
-            work();
-            times.push(start.elapsed());
-        }
-    }
-    times.map(|mut times| {
-        // The first round only warms the caches.
-        times[1..].sort_unstable();
-        times[1 + rounds / 2]
-    })
 }
 
 /// In bytes.

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use junior_base::Environment;
+use junior_testkit::bench::{Report, medians};
 use junior_testkit::repo::Repo;
 use serde_json::Value;
 
 use crate::changes::{answer, diff_megabytes, edits, example, place};
-use crate::measure::{Report, Run, answering, finish, medians};
+use crate::measure::{Run, answering, finish};
 
 pub(crate) fn run(report: &mut Report) {
     println!("\nA whole run, against `git diff` plus `git log`");
@@ -51,7 +52,7 @@ fn beside_the_floor(
     let mut measure = |name: &str, flags: &[&str], copies: f64| {
         let run = Run { repo, server: &server, flags };
         report.ratio(&format!("{name}: time"), medians(rounds, [&floor, &|| run.once()]), times);
-        report.row(
+        report.at_most(
             &format!("{name}: peak memory"),
             &format!("a diff of {diff:.2} MB"),
             run.peak_memory(),

@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use junior_testkit::bench::{Report, Timings, medians, timed};
 use junior_testkit::repo::Repo;
 use junior_testkit::serve::{Fleet, Postgres, ServerProcess, Webhook};
 use serde_json::{Value, json};
 
-use crate::measure::{JUNIOR, Report, answering};
+use crate::measure::{JUNIOR, answering};
 
 /// Each round sends one event to every pull request, as fast as the server answers.
 const ROUNDS: usize = 10;
@@ -57,17 +58,17 @@ pub(crate) fn run(report: &mut Report, requests: usize, uses_postgres: bool) {
         assert!(summary.body.contains(&repo.head()[..7]), "{}", summary.body);
     }
 
-    times.sort_unstable();
     let (events, reviews) = (times.len(), server.metric(r#"kind="review",outcome="done""#));
     println!("{events} events led to {reviews} reviews, and all was done in {elapsed:.1?}");
     println!(
         "the floor, one write that is synced to this disk, takes {:.1?}",
         synced_write(&machine)
     );
-    let detail = format!("median {:.1?}, most {:.1?}", times[events / 2], times[events - 1]);
-    let slow = times[events * 99 / 100].as_secs_f64() * 1000.0;
-    report.row("acknowledgement, 99th percentile", &detail, slow, 50.0, "ms");
-    report.row("the server's peak memory", "", peak_megabytes(server.id()), 200.0, "MB");
+    let times = Timings::from_iter(times);
+    let detail = format!("median {:.1?}, most {:.1?}", times.median(), times.percentile(100));
+    let slow = times.percentile(99).as_secs_f64() * 1000.0;
+    report.at_most("acknowledgement, 99th percentile", &detail, slow, 50.0, " ms");
+    report.at_most("the server's peak memory", "", peak_megabytes(server.id()), 200.0, " MB");
 }
 
 fn event(index: usize, head: Option<&str>) -> Webhook {
@@ -85,26 +86,19 @@ fn event(index: usize, head: Option<&str>) -> Webhook {
 
 /// The time of each, from connecting to the end of the answer.
 fn send_side_by_side(server: &ServerProcess, events: &[Webhook]) -> Vec<Duration> {
-    let timed = |event: &Webhook| {
-        let start = Instant::now();
-        assert_eq!(server.deliver(event).0, 202);
-        start.elapsed()
-    };
+    let deliver = |event: &Webhook| timed(|| assert_eq!(server.deliver(event).0, 202)).0;
     std::thread::scope(|scope| {
         let shares = events.chunks(events.len().div_ceil(SENDERS));
-        let send = |share: &'_ [Webhook]| share.iter().map(timed).collect::<Vec<_>>();
+        let send = |share: &'_ [Webhook]| share.iter().map(deliver).collect::<Vec<_>>();
         let senders: Vec<_> = shares.map(|share| scope.spawn(move || send(share))).collect();
         senders.into_iter().flat_map(|sender| sender.join().unwrap()).collect()
     })
 }
 
 fn synced_write(machine: &Repo) -> Duration {
-    let (mut file, start) =
-        (std::fs::File::create(machine.path().join("floor")).unwrap(), Instant::now());
-    for _ in 0..100 {
-        file.write_all(&[0; 4096]).and_then(|()| file.sync_data()).unwrap();
-    }
-    start.elapsed() / 100
+    let file = std::fs::File::create(machine.path().join("floor")).unwrap();
+    let write = || (&file).write_all(&[0; 4096]).and_then(|()| file.sync_data()).unwrap();
+    medians(100, [&write])[0]
 }
 
 fn peak_megabytes(process: u32) -> f64 {

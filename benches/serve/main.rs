@@ -12,8 +12,10 @@ mod measure;
 
 use std::process::ExitCode;
 
+use junior_testkit::bench::Report;
+
 fn main() -> ExitCode {
-    let mut report = measure::Report::default();
+    let mut report = Report::default();
     #[cfg(target_os = "linux")]
     burst::run(
         &mut report,
@@ -22,5 +24,5 @@ fn main() -> ExitCode {
     );
     #[cfg(not(target_os = "linux"))]
     panic!("a server's peak memory is measured on Linux only");
-    if report.missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    report.exit_code()
 }

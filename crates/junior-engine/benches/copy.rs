@@ -1,16 +1,16 @@
 //! Making an agent's copy of 10,000 files, against `git checkout-index` into an empty folder.
 //! `cargo bench --workspace --bench copy` runs it, and fails where the target is missed.
-#![expect(clippy::print_stdout, reason = "the report is this program's output")]
 
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use junior_base::{Cancel, Environment};
 use junior_change::{Change, Repository, Revision};
 use junior_engine::harnesses::copy;
+use junior_testkit::bench::{Report, self_timed_in_turns, timed};
 use junior_testkit::repo::Repo;
 
 const FILES: usize = 10_000;
@@ -29,27 +29,18 @@ struct Bench {
 fn main() -> ExitCode {
     let bench = Bench::new();
     let head = Revision::Commit(bench.repo.head());
-    let mut is_met = true;
+    let mut report = Report::default();
     for (what, revision, is_guarded) in [
         ("a commit", &head, false),
         ("a commit, with trusted instructions", &head, true),
         ("the index", &Revision::Index, false),
         ("the working tree", &Revision::WorkingTree, false),
     ] {
-        // Alternate between git and junior, so that other load on the machine affects both. The
-        // first round only warms the caches.
-        let round = || (bench.check_out(), bench.copy(revision, is_guarded));
-        round();
-        let (git, junior) = (0..ROUNDS).map(|_| round()).unzip();
-        let (git, junior) = (median(git), median(junior));
-        let ratio = junior.div_duration_f64(git);
-        is_met &= ratio <= AT_MOST;
-        let verdict = if ratio <= AT_MOST { "ok" } else { "MISSED" };
-        println!(
-            "{what:<36} git {git:>8.1?}  junior {junior:>8.1?}  {ratio:.2}x, at most {AT_MOST}x  {verdict}"
-        );
+        let (git, junior) = (|| bench.check_out(), || bench.copy(revision, is_guarded));
+        let times = self_timed_in_turns(ROUNDS, [&git, &junior]).map(|times| times.median());
+        report.ratio(&format!("git, then a copy of {what}"), times, AT_MOST);
     }
-    if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    report.exit_code()
 }
 
 impl Bench {
@@ -80,9 +71,7 @@ impl Bench {
     fn check_out(&self) -> Duration {
         let folder = tempfile::tempdir_in(self.repo.home()).unwrap();
         let prefix = format!("--prefix={}/", folder.path().display());
-        let start = Instant::now();
-        self.repo.git(&["checkout-index", "--all", &prefix]);
-        let taken = start.elapsed();
+        let (taken, _) = timed(|| self.repo.git(&["checkout-index", "--all", &prefix]));
         assert_eq!(files_under(&folder.path().join("src")), FILES);
         taken
     }
@@ -90,13 +79,13 @@ impl Bench {
     /// Times one copy. It uses new snapshots, so that listing the files is timed too.
     fn copy(&self, revision: &Revision, is_guarded: bool) -> Duration {
         let files: Vec<_> = (0..self.change.files.len()).collect();
-        let start = Instant::now();
-        let after = self.repository.snapshot(revision.clone());
         let base = Revision::Commit(self.base.clone());
+        let after = self.repository.snapshot(revision.clone());
         let trusted = is_guarded.then(|| self.repository.snapshot(base));
-        let cancel = Cancel::new();
-        let made = copy::make(&after, trusted.as_ref(), &self.change, &files, &self.env, &cancel);
-        let (taken, made) = (start.elapsed(), made.unwrap());
+        let (taken, made) = timed(|| {
+            copy::make(&after, trusted.as_ref(), &self.change, &files, &self.env, &Cancel::new())
+                .unwrap()
+        });
         assert_eq!(files_under(&made.path().join("src")), FILES);
         assert_eq!(files_under(&made.path().join(".junior-diff")), CHANGED);
         taken
@@ -120,9 +109,4 @@ fn files_under(folder: &Path) -> usize {
     entries
         .map(|it| if it.file_type().unwrap().is_dir() { files_under(&it.path()) } else { 1 })
         .sum()
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort_unstable();
-    times[times.len() / 2]
 }

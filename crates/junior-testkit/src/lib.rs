@@ -1,6 +1,7 @@
-//! Repositories and loopback servers for junior's tests.
+//! Repositories and loopback servers for junior's tests, and the benchmarks' timing code.
 
 pub mod agents;
+pub mod bench;
 pub mod cloud;
 pub mod forge;
 pub mod http;

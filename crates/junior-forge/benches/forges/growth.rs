@@ -4,14 +4,13 @@
 use std::collections::HashMap;
 use std::hint::black_box;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
 
 use junior_review::history::{FindingLocator, reconcile};
 use junior_review::{Policy, Review};
+use junior_testkit::bench::{Report, in_turns};
 use junior_testkit::forge::{Brand, is_write};
 use junior_testkit::http::Response;
 
-use crate::Report;
 use crate::rig::{Rig, review, rules};
 
 const THREADS: [u32; 2] = [150, 1500];
@@ -98,22 +97,7 @@ fn freeze(rig: &Rig) {
     });
 }
 
-/// Times `work` at both sizes and reports the ratio of the best times. The sizes alternate, so that
-/// a busy machine slows both alike.
+/// Times `work` at both sizes and reports the ratio of the best times.
 fn compare(report: &mut Report, what: &str, work: impl Fn(usize)) {
-    let mut best = [Duration::MAX; 2];
-    for _ in 0..ROUNDS {
-        for (size, best) in best.iter_mut().enumerate() {
-            let start = Instant::now();
-            work(size);
-            *best = start.elapsed().min(*best);
-        }
-    }
-    let ([small, large], ratio) = (best, best[1].div_duration_f64(best[0]));
-    report.row(
-        what,
-        &format!("{small:.1?} to {large:.1?}, {ratio:.1}x"),
-        "at most 12x",
-        ratio <= 12.0,
-    );
+    report.ratio(what, in_turns(ROUNDS, [&|| work(0), &|| work(1)]).map(|it| it.best()), 12.0);
 }

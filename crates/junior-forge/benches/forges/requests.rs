@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use junior_testkit::bench::Report;
 use junior_testkit::forge::Brand;
 
-use crate::Report;
 use crate::rig::{Rig, review};
 
 /// The delay added to each response. It is long enough that requests sent in parallel overlap.
