@@ -13,13 +13,13 @@ use crate::{Context, Exit};
 
 const AFTER_HELP: &str = "\
 Examples:
-  junior run                    Review this branch, or else the uncommitted work
+  junior run                    Review this branch's commits or, if it has none, the uncommitted work
   junior run --pr 12 --publish  Review a pull request and comment on it
   junior fix                    Apply the fixes that the review suggests
   junior ui                     Open the change in the browser
   junior doctor                 See which models are ready
 
-Exit status: 0 nothing blocks, 1 the review blocks, 2 usage or settings, 3 something failed.";
+Exit status: 0 nothing blocks, 1 the review blocks, 2 wrong usage or settings, 3 something failed.";
 
 /// An AI code reviewer whose findings sit on the right lines
 #[derive(Parser)]
@@ -36,13 +36,13 @@ pub(crate) struct Cli {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
-    /// A settings file to put over the project's and the user's; `-` reads it from stdin
+    /// A settings file that overrides the project's and your own; `-` reads it from stdin
     #[arg(long, global = true, value_name = "FILE", overrides_with = "config")]
     pub config: Option<PathBuf>,
-    /// Say more on stderr
+    /// Print more detail on stderr
     #[arg(short, long, global = true, overrides_with = "verbose")]
     pub verbose: bool,
-    /// Say nothing on stderr but warnings and errors
+    /// Print only warnings and errors on stderr
     #[arg(short, long, global = true, overrides_with = "quiet")]
     pub quiet: bool,
 }
@@ -50,33 +50,33 @@ pub(crate) struct Global {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Review the change, or run another runbook
+    /// Review a change, or run another runbook
     Run(run::Args),
-    /// Show exactly what `run` would send, and call no model
+    /// Show exactly what `run` would send, without calling a model
     DryRun(run::Args),
-    /// Review whole files and folders, where there is no change
+    /// Review whole files and folders instead of a change
     Scan(scan::Args),
-    /// Explain the change, stop by stop
+    /// Explain the change as a guided tour of its code
     Tour(run::Args),
     /// Answer a question about the change, or about one finding
     Ask(explain::AskArgs),
     /// Write a title and description for the change
     Describe(explain::DescribeArgs),
-    /// Answer the comments and commands that wait on a pull request
+    /// Answer the new comments and commands on a pull request
     Respond(respond::Args),
-    /// Open the change in the browser, with the agents at hand
+    /// Open the change in the browser, to read it, comment on it and run reviews
     Ui(ui::Args),
-    /// Apply the last review's fixes, or take them back
+    /// Apply the last review's fixes, or undo them
     Fix(fix::Args),
     /// Remember that a finding is wrong or unwanted, so that later reviews hide it
     Dismiss(dismiss::Args),
-    /// Propose dismissals for the project, from those on its recent pull requests
+    /// Add the findings dismissed on recent pull requests to the project's dismissals
     Learn(learn::Args),
     /// List, show and compare past runs
     Runs(runs::Args),
-    /// Total what past runs cost, and how many findings were fixed, dismissed or left
+    /// Show what past runs cost, and how many findings were fixed, dismissed or left
     Stats(stats::Args),
-    /// Publish a past run, with no model call
+    /// Publish a past run, without calling a model
     Publish(publish::Args),
     /// Show the settings, or write a settings file
     Config(config::Args),
@@ -86,7 +86,7 @@ enum Command {
     Init(init::Args),
     /// Check git, the harnesses, the settings and the forges
     Doctor(doctor::Args),
-    /// Measure a reviewer on changes whose faults are known
+    /// Measure how many known faults a reviewer finds
     Eval(eval::Args),
     /// Serve reviews to an MCP client on stdio
     Mcp(mcp::Args),

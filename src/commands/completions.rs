@@ -13,7 +13,7 @@ use crate::{Context, Exit, sink};
 #[command(next_help_heading = "Global options")]
 #[expect(clippy::option_option, reason = "clap's way to say that a flag's value is optional")]
 pub(crate) struct Args {
-    /// Set up tab completion, for this shell unless one is named
+    /// Set up tab completion for a shell (default: your own)
     #[arg(long, global = true, value_name = "SHELL", ignore_case = true)]
     install_completion: Option<Option<Shell>>,
     /// Print the script for tab completion

@@ -37,7 +37,7 @@ pub(crate) struct Args {
     /// A JSON or YAML list of cases, a folder of cases, or one case
     #[arg(required = true)]
     cases: Option<PathBuf>,
-    /// Find a list's repositories in this folder of clones, and download nothing
+    /// Use the clones in this folder instead of downloading the cases' repositories
     #[arg(long, value_name = "DIR")]
     repositories: Option<PathBuf>,
     /// Measure only this case (repeatable, or with commas)
@@ -49,7 +49,7 @@ pub(crate) struct Args {
     /// Compare with a second configuration that differs by this setting (repeatable)
     #[arg(long, value_name = "KEY=VALUE")]
     versus: Vec<String>,
-    /// Compare with a second configuration that takes this file in place of `--config`
+    /// Compare with a second configuration that uses this file as its `--config`
     #[arg(long, value_name = "FILE")]
     versus_config: Option<PathBuf>,
     /// Have this model match findings to faults by meaning
@@ -61,7 +61,7 @@ pub(crate) struct Args {
     /// Reach the judge through the `relay` harness, in this folder
     #[arg(long, value_name = "DIR")]
     judge_relay_dir: Option<PathBuf>,
-    /// Have the judge read the project, and rule whether each unlisted finding is real
+    /// Have the judge also decide whether each finding that matches no known fault is real
     #[arg(long, requires = "any_judge")]
     judge_unlisted: bool,
     /// Review this many cases at once
@@ -91,7 +91,7 @@ struct MineArgs {
     /// Read the history back from this branch or commit
     #[arg(long, value_name = "REVISION", default_value = "HEAD")]
     from: String,
-    /// Take the commit that brought each fault in, in place of the fix reversed
+    /// Make each case from the commit that introduced the fault, instead of reversing the fix
     #[arg(long)]
     introduced: bool,
     /// The repository to mine

@@ -31,7 +31,8 @@ pub(crate) struct DescribeArgs {
     change: ChangeArgs,
 }
 
-/// The flags of `junior run` that choose the change and the model.
+// The flags of `junior run` that choose the change and the model. clap would show a doc comment
+// here as the description of both commands.
 #[derive(clap::Args)]
 struct ChangeArgs {
     /// `-` reads a unified diff from stdin, in place of the git diff
@@ -43,10 +44,10 @@ struct ChangeArgs {
     /// Read a context that `dry-run -o` saved
     #[arg(long, value_name = "FILE")]
     from_file: Option<PathBuf>,
-    /// Obey the settings, prompts and templates that the change itself brings
+    /// Use the settings, prompts and templates that the change adds or edits
     #[arg(long)]
     trust_change: bool,
-    /// Show what would be sent, and call no model
+    /// Show exactly what would be sent, without calling a model
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]

@@ -16,13 +16,13 @@ pub(crate) struct Args {
     /// How many of the newest pull requests to read
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..=1000))]
     pull_requests: u16,
-    /// The account under which junior posts, if it is not the token's
+    /// The account that junior posts as, if the token belongs to another
     #[arg(long, value_name = "NAME")]
     account: Option<String>,
-    /// Print the entries, and leave the file as it is
+    /// Print the dismissals instead of adding them to the file
     #[arg(long)]
     dry_run: bool,
-    /// How to print the entries
+    /// How to print the dismissals
     #[arg(long, value_parser = ["text", "json"], default_value = "text")]
     format: String,
 }

@@ -22,7 +22,7 @@ pub(crate) struct Args {
     /// Publish to this pull request, in place of the one that was reviewed
     #[arg(long, value_name = "URL|NUMBER")]
     pr: Option<String>,
-    /// Obey the settings and runbooks that the change itself brings
+    /// Use the settings and runbooks that the change adds or edits
     #[arg(long)]
     trust_change: bool,
     #[command(flatten)]

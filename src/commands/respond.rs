@@ -17,7 +17,7 @@ pub(crate) struct Args {
     /// The pull request: its URL, or its number on `origin`
     #[arg(long, value_name = "URL|NUMBER")]
     pr: Option<String>,
-    /// Answer on all the project's open pull requests, as from a schedule
+    /// Answer on all the project's open pull requests, for example from a scheduled job
     #[arg(long, conflicts_with = "pr")]
     all: bool,
     #[command(flatten)]

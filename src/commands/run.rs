@@ -29,13 +29,13 @@ pub(crate) struct Args {
     /// Review a context that `dry-run -o` saved
     #[arg(long, value_name = "FILE")]
     pub from_file: Option<PathBuf>,
-    /// Publish this Markdown file as the review, with no model call
+    /// Publish this Markdown file as the review, without calling a model
     #[arg(long, value_name = "FILE.md")]
     pub publish_file: Option<PathBuf>,
     /// Choose the settings by answering a few questions
     #[arg(short, long)]
     pub interactive: bool,
-    /// Obey the settings, prompts and runbooks that the change itself brings
+    /// Use the settings, prompts and runbooks that the change adds or edits
     #[arg(long)]
     pub trust_change: bool,
     #[command(flatten)]

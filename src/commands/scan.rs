@@ -15,10 +15,10 @@ pub(crate) struct Args {
     /// The files and folders to review
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Show exactly what would be sent, and call no model
+    /// Show exactly what would be sent, without calling a model
     #[arg(long)]
     dry_run: bool,
-    /// Obey the settings and prompts that this branch brings
+    /// Use the settings and prompts that this branch adds or edits
     #[arg(long)]
     trust_change: bool,
     #[command(flatten)]

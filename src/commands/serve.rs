@@ -24,25 +24,25 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum ServeAction {
-    /// Make a GitHub App for the server, or show what to do on another forge
+    /// Create a GitHub App for the server, or show the steps for another forge
     Setup(SetupArgs),
 }
 
 #[derive(clap::Args)]
 struct SetupArgs {
-    /// The forge; GitHub if `--url` is given, and otherwise all of them
+    /// The forge (default: GitHub if `--url` is given, and otherwise all of them)
     #[arg(value_parser = ForgeKind::ALL.map(ForgeKind::slug).map(clap::builder::PossibleValue::new))]
     forge: Option<String>,
     /// The address at which the forge can reach the server
     #[arg(long, value_name = "URL")]
     url: Option<String>,
-    /// The GitHub organization that owns the App; else your own account does
+    /// The GitHub organization that owns the App (default: your own account)
     #[arg(long, alias = "org", value_name = "NAME", requires = "url")]
     organization: Option<String>,
-    /// The App's name, which no other App on GitHub may have
+    /// The App's name, which must be unique on GitHub
     #[arg(long, requires = "url")]
     name: Option<String>,
-    /// Where to serve the page that leads your browser to GitHub
+    /// The address of the local page that sends your browser to GitHub
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:0")]
     listen: String,
 }

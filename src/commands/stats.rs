@@ -23,10 +23,10 @@ pub(crate) struct Args {
     /// Count only the runs from this day on, such as 2026-03-01
     #[arg(long, value_name = "DATE")]
     since: Option<String>,
-    /// Also count what became of the findings on the newest N pull requests
+    /// Also count the outcomes of the findings on the newest N pull requests
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "50", value_parser = clap::value_parser!(u16).range(1..=1000))]
     pull_requests: Option<u16>,
-    /// The account under which junior posts, if it is not the token's
+    /// The account that junior posts as, if the token belongs to another
     #[arg(long, value_name = "NAME", requires = "pull_requests")]
     account: Option<String>,
     /// How to print the totals

@@ -17,10 +17,10 @@ pub(crate) struct Args {
     /// Open this pull request: its URL, or its number on `origin`
     #[arg(long, value_name = "URL|NUMBER")]
     pr: Option<String>,
-    /// Listen on this port, rather than on any free one
+    /// Listen on this port (default: any free one)
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// Print the address, and open no browser
+    /// Print the address instead of opening a browser
     #[arg(long)]
     no_open: bool,
     /// A command that the agent's fixes must pass, such as the tests; it runs in a throwaway copy
@@ -30,7 +30,7 @@ pub(crate) struct Args {
     /// How long the check may run; 0 is no limit [default: 600]
     #[arg(long, value_name = "SECONDS", requires = "check")]
     check_timeout: Option<u64>,
-    /// Obey the settings and prompts that the change itself brings
+    /// Use the settings and prompts that the change adds or edits
     #[arg(long)]
     trust_change: bool,
     #[command(flatten)]
@@ -39,7 +39,8 @@ pub(crate) struct Args {
 
 const AFTER_HELP: &str = "\
 The command waits until you end the review on the page. `Send feedback` prints your comments and the
-findings you kept as Markdown, and exits 1. `Approve` exits 0. The other flags apply to each job.";
+findings you kept as Markdown, and exits 1. `Approve` exits 0. The settings flags apply to each run
+that you start on the page.";
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
     let Args { stored: record, pr, port, no_open, check, check_timeout, trust_change, overrides } =

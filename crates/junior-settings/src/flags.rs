@@ -205,7 +205,7 @@ impl clap::Args for Overrides {
             .value_hint(ValueHint::Other)
             .action(ArgAction::Append)
             .help_heading("Instructions")
-            .help("Set a variable for the settings and for every program that is run (repeatable)");
+            .help("Set an environment variable for junior's settings and the programs that it runs (repeatable)");
         command.args(flags().map(|(setting, flag)| argument(setting, flag))).arg(env)
     }
 

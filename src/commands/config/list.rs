@@ -12,7 +12,7 @@ use crate::{Context, Exit, sink};
 
 #[derive(Clone, Copy, clap::Args)]
 pub(crate) struct ListArgs {
-    /// Which of the two to list
+    /// What to list
     #[arg(value_enum, ignore_case = true, default_value = "all")]
     section: Section,
 }

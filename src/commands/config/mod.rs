@@ -27,7 +27,7 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Print the settings in effect as YAML, with where each came from
+    /// Print the current settings as YAML, with the source of each
     Show(Flags),
     /// Show the variables that the harness and the runbook use
     Env(Flags),
@@ -43,7 +43,7 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Flags {
-    /// Read the settings that the change itself brings, even in CI
+    /// Use the settings that the change adds or edits, even in CI
     #[arg(long)]
     trust_change: bool,
     #[command(flatten)]

@@ -17,7 +17,7 @@ use crate::{Context, Exit, sink};
 #[derive(clap::Args)]
 #[command(next_help_heading = "With a model")]
 pub(super) struct AgentArgs {
-    /// Also have the model write the fixes that have no replacement, and review the result
+    /// Also have the model fix the findings that have no replacement, and review the result
     #[arg(long, conflicts_with = "undo")]
     pub agent: bool,
     /// A command that the fixes must pass, such as the tests; it runs in a throwaway copy
@@ -27,13 +27,13 @@ pub(super) struct AgentArgs {
     /// How long the check may run; 0 is no limit [default: 600]
     #[arg(long, value_name = "SECONDS", requires = "check")]
     check_timeout: Option<u64>,
-    /// How the model is reached (default: as for `junior run`)
+    /// How to reach the model (default: the same as `junior run`)
     #[arg(long, value_name = "NAME", requires = "agent")]
     harness: Option<String>,
     /// The model that writes and reviews the fixes
     #[arg(long, value_name = "NAME", requires = "agent")]
     model: Option<String>,
-    /// A model to try when those before it fail (repeatable)
+    /// A model to try if the earlier ones fail (repeatable)
     #[arg(long, value_name = "MODEL", requires = "agent")]
     fallback_model: Vec<String>,
     /// The language of the model's notes and of the second review
@@ -45,7 +45,7 @@ pub(super) struct AgentArgs {
     /// The folder of the `relay` harness
     #[arg(long, value_name = "DIR", requires = "agent")]
     relay_dir: Option<String>,
-    /// The most tokens in all the calls together
+    /// The token limit for all the calls together
     #[arg(long, value_name = "N", requires = "agent")]
     max_total_tokens: Option<String>,
 }

@@ -22,10 +22,10 @@ pub(crate) struct Args {
     /// Apply the fixes without asking
     #[arg(short, long)]
     yes: bool,
-    /// Print the patch, and write nothing
+    /// Print the patch instead of applying it
     #[arg(long)]
     dry_run: bool,
-    /// Take back what the last `junior fix` applied
+    /// Undo what the last `junior fix` applied
     #[arg(long, conflicts_with_all = ["ids", "dry_run", "run"])]
     undo: bool,
     /// The run whose findings to fix: its id, a part of its id, or its file (default: the last review)

@@ -21,16 +21,16 @@ const NEXT: &str = "Next: `junior dry-run` shows what would be sent, and `junior
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Add a git hook that reviews each commit before it is made, and ask nothing
+    /// Add a git hook that reviews each commit before it is made, without asking
     #[arg(long)]
     hook: bool,
-    /// Add the CI file for this forge, or for the project's own, and ask nothing
+    /// Add the CI file for a forge, without asking (default: the project's forge)
     #[arg(
         long, value_name = "FORGE", num_args = 0..=1, ignore_case = true,
         default_missing_value = "auto", value_parser = forge_names(),
     )]
     ci: Option<String>,
-    /// Add a skill with which a coding agent reviews and fixes its work, and ask nothing
+    /// Add a skill that lets a coding agent review and fix its own work, without asking
     #[arg(long)]
     skill: bool,
     /// How to report what `--hook`, `--ci` and `--skill` did

@@ -19,29 +19,33 @@ pub(crate) struct Args {
     action: Option<Action>,
     /// The project, if it is not the current folder
     dir: Option<PathBuf>,
-    /// The same as DIR
+    /// The project, if it is not the current folder
     #[arg(long, global = true, value_name = "DIR")]
     project_dir: Option<PathBuf>,
-    /// How to print the list: a table of the 20 newest, or all of them as JSON (default: `text`)
+    /// `text` is a table of the 20 newest runs, and `json` has all of them (default: `text`)
     #[arg(long, value_parser = ["text", "json"])]
     format: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// The 20 newest records, as a table (the default)
+    /// List past runs (the default)
     List {
+        /// The project, if it is not the current folder
         dir: Option<PathBuf>,
-        /// A table of the 20 newest, or all of them as JSON (default: `text`)
+        /// `text` is a table of the 20 newest runs, and `json` has all of them (default: `text`)
         #[arg(long, value_parser = ["text", "json"])]
         format: Option<String>,
     },
-    /// The newest record's JSON
+    /// Print the newest run's record as JSON
     #[command(visible_alias = "latest")]
-    Last { dir: Option<PathBuf> },
-    /// One run's result
+    Last {
+        /// The project, if it is not the current folder
+        dir: Option<PathBuf>,
+    },
+    /// Show one run's result
     Show {
-        /// Its id, a part of its id, or its file (default: the newest)
+        /// The run's id, a part of its id, or its file (default: the newest run)
         id: Option<String>,
         /// How to show it (default: `text` on a terminal, else `markdown`)
         #[arg(long, value_parser = Format::NAMES.to_vec(), ignore_case = true)]
@@ -50,7 +54,7 @@ enum Action {
         #[arg(long)]
         all: bool,
     },
-    /// Which findings are new, still there and gone (default: between the newest two reviews)
+    /// Compare the findings of two reviews (default: the newest two)
     Diff {
         /// The earlier run
         a: Option<String>,
