@@ -36,6 +36,6 @@ mod gemini;
 mod guards;
 mod logins;
 mod process_control;
-mod review_agents;
+pub(crate) mod review_agents;
 mod reviews;
 pub(crate) mod rig;

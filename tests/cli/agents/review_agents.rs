@@ -28,7 +28,7 @@ fn layered(cli: Cli) -> (Rig, Forge) {
     (variables.fold(Rig::with(cli, project), |rig, (name, value)| rig.env(name, &value)), forge)
 }
 
-pub(super) fn answer(runbook: &str) -> Value {
+pub(crate) fn answer(runbook: &str) -> Value {
     match runbook {
         "claude_review" => json!({
             "findings": [{

@@ -1,116 +1,123 @@
-//! Runs the examples in the docs, in order, in one project for each page.
-//!
-//! A `yaml` block is saved as the file that its first line names, an `sh` block is run, and each
-//! line of a `text` block must be in what the last block printed.
+//! Every page of the manual opens with what it is for and an example, and that example runs.
 
-use junior_testkit::model_server::{ModelServer, Turn};
-use junior_testkit::repo::Repo;
-use serde_json::json;
+use junior_testkit::forge::Brand;
 
-use crate::project::{Project, Run, approval};
+use super::blocks::run_blocks;
+use super::{manual, read_page, scenes};
 use crate::runbooks::shell;
 
-fn check(page: &str) {
-    let server = ModelServer::replying(|request| {
-        let fields = &request.schema().unwrap()["properties"];
-        Turn::answer(match (fields.get("risk"), fields.get("result")) {
-            (Some(_), _) => json!({"reason": "It only adds a file.", "risk": "low"}),
-            (_, Some(_)) => json!({"result": "A quiet commit."}),
-            _ => approval(),
-        })
-    });
-    run_blocks(page, &Project::with_change().served_by(&server));
+/// The pages whose examples are not run. The index has none. The others are for contributors, and
+/// their examples are cargo commands.
+const EXEMPT: [&str; 4] = ["README.md", "contributing.md", "performance.md", "testing.md"];
+
+/// Makes a test of each `page: check(scene);`, and lists the tests' names in `TESTS`.
+macro_rules! pages {
+    ($($(#[$attribute:meta])* $test:ident: $check:ident($scene:expr);)+) => {
+        const TESTS: &[&str] = &[$(stringify!($test)),+];
+        $(
+            #[test]
+            $(#[$attribute])*
+            fn $test() {
+                $check(&read_page(&page_of(stringify!($test))), &$scene);
+            }
+        )+
+    };
 }
 
-fn run_blocks(page: &str, project: &Project) {
-    let mut last: Option<Run> = None;
-    // Each block has a shell of its own, which starts as the earlier ones left it.
-    let mut earlier = String::new();
-    for block in page.split("```").skip(1).step_by(2) {
-        match block.split_once('\n').unwrap() {
-            ("yaml", text) => {
-                project.write(text.lines().next().unwrap().strip_prefix("# ").unwrap(), text);
-            }
-            ("sh", script) => {
-                let run = last.insert(shell(project, &format!("exec 2>&1\n{earlier}{script}")));
-                assert!(!run.exits(0).stdout.contains("warning: ignoring"), "{run}");
-                let lasts = |line: &&str| line.starts_with("cd ") || line.starts_with("export ");
-                earlier.extend(script.split_inclusive('\n').filter(lasts));
-            }
-            ("text", lines) => {
-                for line in lines.lines() {
-                    last.as_ref().unwrap().prints(line);
-                }
-            }
-            (language, _) => panic!("a `{language}` block is not run"),
+pages! {
+    #[ignore = "live: needs the agent CLIs"]
+    agents: run_opening(scenes::agent_clis());
+    api: run_opening(scenes::providers());
+    asking: run_opening(scenes::change());
+    azure: run_opening(scenes::pull_request(Brand::Azure));
+    bitbucket: run_opening(scenes::pull_request(Brand::Bitbucket));
+    bitbucket_cloud: run_opening(scenes::pull_request(Brand::BitbucketCloud));
+    clouds: run_opening(scenes::bedrock());
+    commands: run_opening(scenes::change());
+    cost: run_blocks(scenes::change());
+    deep_review: run_opening(scenes::change());
+    eval: run_opening(scenes::history_with_a_fix());
+    findings: run_opening(scenes::change());
+    first_review: run_blocks(scenes::own_folder());
+    fixing: run_opening(scenes::change());
+    from_junior: run_blocks(scenes::change());
+    #[ignore = "live: needs Gitea"]
+    gitea: run_opening(scenes::pull_request(Brand::Gitea));
+    github: run_opening(scenes::pull_request(Brand::GitHub));
+    gitlab: run_opening(scenes::pull_request(Brand::GitLab));
+    glossary: run_opening(scenes::change());
+    #[ignore = "live: needs the agent CLIs"]
+    harnesses: run_opening(scenes::agent_clis());
+    install: run_opening(scenes::change());
+    limits: run_opening(scenes::change());
+    linters: run_opening(scenes::linted());
+    #[ignore = "live: needs a model"]
+    local_with_real_model: run_opening(scenes::model_hub());
+    #[ignore = "live: needs the agent CLIs"]
+    mcp: run_opening(scenes::agent_clis());
+    models: run_opening(scenes::providers());
+    monorepos: run_blocks(scenes::change());
+    noise: run_blocks(scenes::change());
+    project_rules: run_opening(scenes::change());
+    pull_requests: run_opening(scenes::pull_request(Brand::GitHub));
+    quality: run_opening(scenes::history_with_a_fix());
+    records: run_opening(scenes::change());
+    relay: run_opening(scenes::change());
+    review_page: run_opening(scenes::change());
+    #[ignore = "needs curl"]
+    review_page_api: run_opening(scenes::open_review_page());
+    reviewing: run_opening(scenes::change());
+    runbooks: run_blocks(scenes::change());
+    scan: run_opening(scenes::change());
+    secrets: run_opening(scenes::change());
+    security: run_blocks(scenes::change());
+    serve: run_opening(scenes::server());
+    settings: run_blocks(scenes::change());
+    setup: run_opening(scenes::change());
+    stats: run_opening(scenes::change());
+    talking: run_opening(scenes::conversation());
+    team: run_blocks(scenes::change());
+    troubleshooting: run_blocks(scenes::change());
+    verdict: run_opening(scenes::change());
+    walkthrough: run_blocks(scenes::own_folder());
+}
+
+/// The file that a test is named after. `.ci/live` knows the tests that need a model by a suffix.
+fn page_of(test: &str) -> String {
+    test.trim_end_matches("_with_real_model").replace('_', "-") + ".md"
+}
+
+/// The text before the page's first `##` heading.
+fn opening(page: &str) -> &str {
+    page.split_once("\n## ").map_or(page, |(opening, _)| opening)
+}
+
+fn run_opening(page: &str, scene: &scenes::Scene) {
+    run_blocks(opening(page), scene);
+}
+
+#[test]
+fn every_page_opens_with_its_purpose_and_an_example_that_has_a_scene() {
+    let mut faults = Vec::new();
+    for name in manual().iter().filter(|name| !EXEMPT.contains(&name.as_str())) {
+        let page = read_page(name);
+        let after_title = page.split("\n\n").nth(1).unwrap_or_default();
+        if after_title.starts_with(['#', '|', '!']) || after_title.starts_with("```") {
+            faults.push(format!("{name} does not start by saying what it is for"));
+        }
+        if !opening(&page).contains("```sh\n") {
+            faults.push(format!("{name} has no `sh` block before its first `##` heading"));
+        }
+        if !TESTS.iter().any(|test| page_of(test) == *name) {
+            faults.push(format!("{name} has no scene in {}", file!()));
         }
     }
-    assert!(last.is_some(), "the page has no command");
-}
-
-#[test]
-fn walkthrough() {
-    let project = Project::from(Repo::without_git());
-    project.link("examples", concat!(env!("CARGO_MANIFEST_DIR"), "/examples"));
-    run_blocks(include_str!("../../../docs/walkthrough.md"), &project);
-}
-
-#[test]
-fn first_review() {
-    let project = Project::from(Repo::without_git());
-    project.link("examples", concat!(env!("CARGO_MANIFEST_DIR"), "/examples"));
-    run_blocks(include_str!("../../../docs/first-review.md"), &project);
-}
-
-#[test]
-fn settings() {
-    check(include_str!("../../../docs/settings.md"));
-}
-
-#[test]
-fn runbooks() {
-    check(include_str!("../../../docs/runbooks.md"));
-}
-
-#[test]
-fn security() {
-    check(include_str!("../../../docs/security.md"));
-}
-
-#[test]
-fn from_junior() {
-    check(include_str!("../../../docs/from-junior.md"));
-}
-
-#[test]
-fn team() {
-    check(include_str!("../../../docs/team.md"));
-}
-
-#[test]
-fn monorepos() {
-    check(include_str!("../../../docs/monorepos.md"));
-}
-
-#[test]
-fn noise() {
-    check(include_str!("../../../docs/noise.md"));
-}
-
-#[test]
-fn cost() {
-    check(include_str!("../../../docs/cost.md"));
-}
-
-#[test]
-fn troubleshooting() {
-    check(include_str!("../../../docs/troubleshooting.md"));
+    assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[test]
 fn the_stored_review_of_the_first_try_has_each_planted_fault() {
-    let project = Project::from(Repo::without_git());
-    project.link("examples", concat!(env!("CARGO_MANIFEST_DIR"), "/examples"));
+    let project = scenes::own_folder().project;
     let script = "sh examples/shop.sh ../shop >&2; cp examples/shop/strong-answer.json ..
         JUNIOR_COMMAND='cat ../strong-answer.json' junior run --harness command --project-dir ../shop";
     let review = shell(&project, script).exits(1).json();

@@ -48,10 +48,12 @@ fn no_link_is_broken() {
 }
 
 #[test]
-fn the_readme_leads_to_every_page() {
-    let linked = links(&Path::new(env!("CARGO_MANIFEST_DIR")).join("README.md"));
-    for page in pages().iter().filter(|page| page.parent().unwrap().ends_with("docs")) {
-        let name = format!("docs/{}", page.file_name().unwrap().display());
-        assert!(linked.contains(&name), "the README has no link to {name}");
-    }
+fn the_readme_leads_to_the_index_and_the_index_to_every_page() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let index = "docs/README.md";
+    assert!(links(&root.join("README.md")).contains(&index.into()), "the README lacks {index}");
+    let linked = links(&root.join(index));
+    let mut missing = super::manual();
+    missing.retain(|name| name != "README.md" && !linked.contains(name));
+    assert!(missing.is_empty(), "{index} has no link to {missing:?}");
 }

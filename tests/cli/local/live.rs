@@ -28,7 +28,7 @@ fn check_review(project: &Project, run: &Run) {
 }
 
 /// Serves the real model's files as the hub does.
-fn hub(project: &Project) -> Server {
+pub(crate) fn hub(project: &Project) -> Server {
     let folder = tool("model/smol");
     let entry = |name: &str| {
         let (path, size) = (folder.join(name), fs::metadata(folder.join(name)).unwrap().len());

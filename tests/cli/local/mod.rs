@@ -1,6 +1,6 @@
 //! The `local` harness through the binary: what it does before it has a model, and real runs.
 
-mod live;
+pub(crate) mod live;
 
 use junior_testkit::http::{ClosedPort, Response, Server};
 use junior_testkit::model_server::{ModelServer, Turn};

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::project::{Project, Run};
 
 /// A running `junior mcp`, and the client's end of its stdin and stdout.
-pub(super) struct Client {
+pub(crate) struct Client {
     pub process: Child,
     stdout: BufReader<ChildStdout>,
     last_id: u64,
@@ -17,7 +17,7 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) fn connect(project: &Project, flags: &str) -> Self {
+    pub(crate) fn connect(project: &Project, flags: &str) -> Self {
         let mut process = project.spawn(&format!("mcp {flags}"));
         let stdout = BufReader::new(process.stdout.take().unwrap());
         let mut client = Self { process, stdout, last_id: 0, progress: Vec::new() };
@@ -29,7 +29,7 @@ impl Client {
         client
     }
 
-    pub(super) fn request(&mut self, method: &str, params: &Value) -> Value {
+    pub(crate) fn request(&mut self, method: &str, params: &Value) -> Value {
         let id = self.send(method, params);
         self.response(id)
     }
@@ -68,7 +68,7 @@ impl Client {
     }
 
     /// Closes stdin, as a client does when it is done.
-    pub(super) fn close(self) -> Run {
+    pub(crate) fn close(self) -> Run {
         self.process.wait_with_output().unwrap().into()
     }
 

@@ -1,6 +1,6 @@
 //! `junior mcp`.
 
-mod client;
+pub(crate) mod client;
 mod official;
 mod trust;
 

@@ -7,6 +7,7 @@ mod finding;
 mod schemas;
 
 use std::path::Path;
+use std::process::Command;
 
 use junior_testkit::model_server::ModelServer;
 use serde_json::json;
@@ -26,7 +27,14 @@ pub(crate) fn says_done() -> ModelServer {
 
 /// Runs a script in the project, with `junior` on its path.
 pub(crate) fn shell(project: &Project, script: &str) -> Run {
+    shell_command(project, script).output().unwrap().into()
+}
+
+/// The command that [`shell`] runs.
+pub(crate) fn shell_command(project: &Project, script: &str) -> Command {
     let folder = Path::new(JUNIOR).parent().unwrap().to_str().unwrap();
     let script = format!("PATH={}:$PATH\n{script}", shell_words::quote(folder));
-    project.program("sh").args(["-ec", &script]).output().unwrap().into()
+    let mut command = project.program("sh");
+    command.args(["-ec", &script]);
+    command
 }
