@@ -7,10 +7,6 @@ use std::time::{Duration, Instant};
 
 use crate::{Failure, Result};
 
-/// How often a waiting thread checks the flag. Waits must poll, because a signal handler can only
-/// set a flag.
-const POLL: Duration = Duration::from_millis(25);
-
 /// A shared flag that every long wait watches, so that a stopped run unwinds and cleans up.
 #[derive(Debug, Clone, Default)]
 pub struct Cancel {
@@ -19,6 +15,10 @@ pub struct Cancel {
 }
 
 impl Cancel {
+    /// How often a waiting thread checks the flag. Waits must poll, because a signal handler can
+    /// only set a flag.
+    pub const POLL: Duration = Duration::from_millis(25);
+
     pub fn new() -> Self {
         Self::default()
     }
@@ -51,7 +51,7 @@ impl Cancel {
         loop {
             self.check()?;
             match duration.checked_sub(start.elapsed()) {
-                Some(left) if !left.is_zero() => std::thread::sleep(left.min(POLL)),
+                Some(left) if !left.is_zero() => std::thread::sleep(left.min(Self::POLL)),
                 _ => return Ok(()),
             }
         }
@@ -60,7 +60,7 @@ impl Cancel {
     /// The next message, or `None` once every sender is gone.
     pub fn receive<T>(&self, receiver: &Receiver<T>) -> Result<Option<T>> {
         loop {
-            match receiver.recv_timeout(POLL) {
+            match receiver.recv_timeout(Self::POLL) {
                 Ok(message) => return Ok(Some(message)),
                 Err(RecvTimeoutError::Disconnected) => return Ok(None),
                 Err(RecvTimeoutError::Timeout) => self.check()?,

@@ -4,7 +4,9 @@ use std::time::Instant;
 
 use junior_base::text::{counted, grouped};
 use junior_base::{Failure, Result};
-use junior_change::{Collected, Revision, Snapshot, Source, SourceChoice, parse_input};
+use junior_change::{
+    Collected, PendingStatus, Revision, Snapshot, Source, SourceChoice, parse_input,
+};
 use junior_review::compose::agent::DiffType;
 use junior_review::{Subject, compose};
 
@@ -50,6 +52,7 @@ struct Material {
     files: Files,
     origin: Origin,
     selection: Option<compose::Selection>,
+    status: Option<PendingStatus>,
 }
 
 impl Gathered {
@@ -63,11 +66,21 @@ impl Gathered {
 }
 
 pub(crate) fn gather(job: &Job, host: Host<'_>) -> Result<Gathered> {
+    gather_and(job, host, |_| Ok(())).map(|(gathered, ())| gathered)
+}
+
+/// Gathers, and then runs `work` while git is still looking for uncommitted work that the change
+/// leaves out. `work` must not read [`Origin::leaves_out_work`], which is not known yet.
+pub(crate) fn gather_and<T>(
+    job: &Job,
+    host: Host<'_>,
+    work: impl FnOnce(&Gathered) -> Result<T>,
+) -> Result<(Gathered, T)> {
     let started = Instant::now();
     host.progress(Progress::Gathering);
     let reports = linters::read(job, host)?;
-    let Material { subject, files, origin, selection } = material(job, host)?;
-    let gathered = Gathered {
+    let Material { subject, files, origin, selection, status } = material(job, host)?;
+    let mut gathered = Gathered {
         announcement: announcement(job, &subject, &origin.description),
         redactor: Redactor::for_subject(job.settings(), &subject),
         subject,
@@ -79,7 +92,12 @@ pub(crate) fn gather(job: &Job, host: Host<'_>) -> Result<Gathered> {
     };
     host.progress(Progress::Gathered(&gathered));
     crate::unmatched::warn(job.settings(), &gathered.subject.change, &gathered.files, host);
-    Ok(gathered)
+    let done = work(&gathered);
+    if let Some(note) = status.map_or(Ok(None), PendingStatus::note)? {
+        gathered.origin.leaves_out_work = true;
+        host.note(note);
+    }
+    Ok((gathered, done?))
 }
 
 fn announcement(job: &Job, subject: &Subject, what: &str) -> String {
@@ -179,7 +197,7 @@ fn given(subject: Subject, files: Files, description: String) -> Material {
         leaves_out_work: false,
         diff_type: DiffType::Given,
     };
-    Material { subject, files, origin, selection: None }
+    Material { subject, files, origin, selection: None, status: None }
 }
 
 /// The project's files that the model may read. Outside a repository there are none, because junior
@@ -209,7 +227,7 @@ fn from_runbook(
 fn from_git(Job { setup, target, task, .. }: &Job, host: Host<'_>) -> Result<Material> {
     let settings = setup.settings();
     let base_sha = settings.base_commit();
-    let mut selection = None;
+    let (mut selection, mut status) = (None, None);
     let collected = match (target, setup.pull_request()) {
         (Target::Range { base, head }, _) => setup.repository()?.collect_range(base, head)?,
         (Target::Edited { base, files }, _) => {
@@ -224,24 +242,17 @@ fn from_git(Job { setup, target, task, .. }: &Job, host: Host<'_>) -> Result<Mat
             (collected, selection) = request.collect_selected(settings, &select, host)?;
             collected
         }
-        (_, None) => setup.repository()?.collect(&SourceChoice {
-            source: settings.context.source,
-            base_sha: base_sha.map(str::to_owned),
-            target_branch: settings.context.target_branch.clone(),
-        })?,
+        (_, None) => {
+            let collected;
+            (collected, status) = setup.repository()?.collect_ahead_of_status(&SourceChoice {
+                source: settings.context.source,
+                base_sha: base_sha.map(str::to_owned),
+                target_branch: settings.context.target_branch.clone(),
+            })?;
+            collected
+        }
     };
-    let Collected {
-        change,
-        source,
-        description,
-        notes,
-        base,
-        head,
-        before,
-        after,
-        leaves_out_work,
-        ..
-    } = collected;
+    let Collected { change, source, description, notes, base, head, before, after, .. } = collected;
     let mut subject = Subject {
         source_branch: settings
             .context
@@ -275,6 +286,6 @@ fn from_git(Job { setup, target, task, .. }: &Job, host: Host<'_>) -> Result<Mat
         (None, _) => DiffType::Git(source),
     };
     let origin =
-        Origin { description, source: Some(source), base, head, leaves_out_work, diff_type };
-    Ok(Material { subject, files: Files { before, after }, origin, selection })
+        Origin { description, source: Some(source), base, head, leaves_out_work: false, diff_type };
+    Ok(Material { subject, files: Files { before, after }, origin, selection, status })
 }

@@ -8,7 +8,7 @@ use junior_harness::{Request, Usage};
 use serde_json::Value;
 
 use crate::calls::{AnswerJournal, Caller, ModelCall};
-use crate::collect::gather;
+use crate::collect::{gather, gather_and};
 use crate::harnesses::Purpose;
 use crate::plan::FallbackPlanner;
 use crate::records::{self, ModelUsage, Record};
@@ -54,12 +54,11 @@ pub struct Outcome {
 /// ```
 pub fn run(job: &Job, services: &Services<'_>) -> Result<Option<Outcome>> {
     let work = || {
-        let gathered = Arc::new(gather(job, services.host)?);
-        if gathered.is_idle(job) {
-            return Ok(None);
-        }
-        let plan = Plan::new(job, &gathered, Purpose::Run, *services)?;
-        execute(job, &gathered, &plan, services.host).map(Some)
+        let (gathered, plan) = gather_and(job, services.host, |gathered| {
+            let plan = || Plan::new(job, gathered, Purpose::Run, *services);
+            (!gathered.is_idle(job)).then(plan).transpose()
+        })?;
+        plan.map(|plan| execute(job, &Arc::new(gathered), &plan, services.host)).transpose()
     };
     match job.request_with_status() {
         Some(request) => request.track(job, services.host, work),

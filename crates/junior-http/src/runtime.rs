@@ -9,9 +9,6 @@ use std::{io, thread};
 use junior_base::{Cancel, Failure};
 use tokio::runtime::{Builder, Handle};
 
-/// How often a wait looks at its [`Cancel`].
-const CANCEL_POLL: Duration = Duration::from_millis(25);
-
 /// Why a wait ended before its future did.
 pub(crate) enum Interruption {
     Cancelled,
@@ -69,7 +66,7 @@ pub(crate) fn wait<T>(
             } else if left.is_zero() {
                 return Err(Interruption::TimedOut);
             } else if let Ok(output) =
-                tokio::time::timeout(left.min(CANCEL_POLL), &mut future).await
+                tokio::time::timeout(left.min(Cancel::POLL), &mut future).await
             {
                 return Ok(output);
             }

@@ -9,7 +9,7 @@ use super::reread;
 use super::untracked::Untracked;
 use crate::git::{Git, GitCommand, RunningGit};
 use crate::limits::{MAX_DIFF_BYTES, diff_too_large};
-use crate::parse::parse_git_output;
+use crate::parse::GitDiffParser;
 use crate::{Change, FileDiff, Repository, Revision, Snapshot, Status};
 
 /// The options of every diff command. Git's defaults are given explicitly, so that configuration
@@ -70,7 +70,7 @@ pub(super) fn between(
     } else {
         Untracked::default()
     };
-    let mut change = read(running.output()?)?;
+    let mut change = read(running)?;
 
     // A deleted file may have been moved to an untracked path. Git detects that rename only if the
     // new path is in an index, so diff again with a temporary one.
@@ -82,7 +82,7 @@ pub(super) fn between(
     if let Some(overlay) = &overlay {
         differ.git = overlay.git_for_working_tree();
         drop(change);
-        change = read(differ.call(&[]).run()?)?;
+        change = read(differ.call(&[]).start()?)?;
     }
 
     let mut size = change.files.iter().map(FileDiff::size).sum();
@@ -135,8 +135,10 @@ impl DiffCommand<'_> {
     }
 }
 
-fn read(output: Vec<u8>) -> Result<Change> {
-    parse_git_output(output).ok_or_else(|| {
+fn read(diff: RunningGit) -> Result<Change> {
+    let mut parser = GitDiffParser::default();
+    diff.stream(&mut |piece| parser.push(piece))?.success()?;
+    parser.finish().ok_or_else(|| {
         Failure::external("git printed a diff that cannot be read")
             .hint("check that `git` on `PATH` is git itself, and no wrapper that alters its output")
     })

@@ -9,10 +9,14 @@ use crate::{Repository, Source, path_bytes};
 const NAMED_PATHS: usize = 3;
 
 /// A `git status` command that is running in the background.
-pub(super) struct PendingStatus(RunningGit);
+pub struct PendingStatus {
+    status: RunningGit,
+    /// What is being reviewed.
+    source: Source,
+}
 
 impl PendingStatus {
-    pub(super) fn ask(repository: &Repository) -> Result<Option<Self>> {
+    pub(super) fn ask(repository: &Repository, source: Source) -> Result<Option<Self>> {
         if repository.is_bare() {
             return Ok(None);
         }
@@ -21,17 +25,19 @@ impl PendingStatus {
         // may have edited.
         let settings = repository.config().without_project_filters(repository.root());
         let call = repository.git_for_working_tree().call_with(&settings, &args);
-        Ok(Some(Self(call.args(["--ignore-submodules=none"]).start()?)))
+        Ok(Some(Self { status: call.args(["--ignore-submodules=none"]).start()?, source }))
     }
 
-    pub(super) fn note(self, source: Source) -> Result<Option<String>> {
+    /// Waits for git, and returns a note that names the work that is left out, if there is any.
+    pub fn note(self) -> Result<Option<String>> {
+        let Self { status, source } = self;
         let (work, remedy) = match source {
             Source::Staged => ("unstaged", "`--source uncommitted` includes it"),
             Source::Unstaged => ("staged", "`--source uncommitted` includes it"),
             Source::Commit => ("uncommitted", "`--source uncommitted` reviews it"),
             _ => ("uncommitted", "`--source since-base` includes it"),
         };
-        let listing = match self.0.output() {
+        let listing = match status.output() {
             Ok(listing) => listing,
             Err(failure) if failure.is_cancelled() => return Err(failure),
             // The change itself was read, so the review can go on.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use junior_base::text::{counted, decode, printable};
 use junior_base::{Failure, Result};
 
-use self::left_out::PendingStatus;
+pub use self::left_out::PendingStatus;
 use crate::git::RunningGit;
 use crate::repository::{Refs, TargetBranch, TrunkHistory, short, unknown_commit};
 use crate::{Change, Contents, Repository, Revision, Side, Snapshot, Source};
@@ -75,6 +75,19 @@ impl Contents for Collected {
 
 impl Repository {
     pub fn collect(&self, selection: &SourceChoice) -> Result<Collected> {
+        let (mut collected, status) = self.collect_ahead_of_status(selection)?;
+        let note = status.map_or(Ok(None), PendingStatus::note)?;
+        collected.leaves_out_work = note.is_some();
+        collected.notes.extend(note);
+        Ok(collected)
+    }
+
+    /// Like [`Self::collect`], but does not wait to learn whether uncommitted work is left out. The
+    /// caller can do other work first, and then get that note from the status.
+    pub fn collect_ahead_of_status(
+        &self,
+        selection: &SourceChoice,
+    ) -> Result<(Collected, Option<PendingStatus>)> {
         let base = selection.base_sha.as_deref().filter(|id| id.bytes().any(|byte| byte != b'0'));
         let target = selection.target_branch.as_deref().filter(|name| !name.is_empty());
         let mut job = Collector { repository: self, status: None, refs: self.take_refs()? };
@@ -85,14 +98,9 @@ impl Repository {
             (source @ (Source::Branch | Source::SinceBase), _) => job.branch(source, target)?,
             (source, _) => job.local(source)?,
         };
-        if let Some(status) = job.status {
-            let note = status.note(collected.source)?;
-            collected.leaves_out_work = note.is_some();
-            collected.notes.extend(note);
-        }
         collected.source_branch = job.refs.branch;
         collected.head = job.refs.head;
-        Ok(collected)
+        Ok((collected, job.status))
     }
 
     /// The change from one commit to another, such as a pull request's merge base and its head.
@@ -208,7 +216,6 @@ impl Collector<'_> {
         let (after, description) = if source == Source::SinceBase {
             (Revision::WorkingTree, format!("{branch} and its uncommitted work against `{name}`"))
         } else {
-            self.status = PendingStatus::ask(self.repository)?;
             (Revision::Commit(head.to_owned()), format!("{branch} against `{name}`"))
         };
         // If the target has one tip and the clone is not shallow, git can find the merge base
@@ -227,6 +234,9 @@ impl Collector<'_> {
             let apart = format!("{branch} and `{name}` have no commit in common");
             return Err(doubt.unwrap_or_else(|| Failure::usage(apart).hint(hint)));
         };
+        if source == Source::Branch {
+            self.status = PendingStatus::ask(self.repository, source)?;
+        }
         let asked = asked.filter(|_| fork.history.has_one_boundary());
         let collected =
             self.repository.compare(source, Revision::Commit(base), after, asked, description);
@@ -237,7 +247,7 @@ impl Collector<'_> {
 
     fn commit(&mut self) -> Result<Collected> {
         let head = self.head()?;
-        self.status = PendingStatus::ask(self.repository)?;
+        self.status = PendingStatus::ask(self.repository, Source::Commit)?;
         // The raw object names its parents even where a shallow clone hides them.
         let raw = self.repository.object(&head, MAX_COMMIT_BYTES)?;
         let raw = decode(&raw.ok_or_else(|| unknown_commit(&head))?.1);
@@ -266,7 +276,7 @@ impl Collector<'_> {
             _ => (head, Revision::WorkingTree),
         };
         if source != Source::Uncommitted {
-            self.status = PendingStatus::ask(self.repository)?;
+            self.status = PendingStatus::ask(self.repository, source)?;
         }
         let description = format!("the {} changes", source.name());
         let collected = self.repository.compare(source, before, after, None, description)?;

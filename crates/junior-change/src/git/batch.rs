@@ -1,17 +1,13 @@
 //! Reads git objects through one long-running `git cat-file --batch` process.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{ChildStdin, ChildStdout};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::io::{BufRead, BufReader, Write};
+use std::process::ChildStdin;
 
-use junior_base::Result;
+use junior_base::{Failure, Result};
 
 use super::Git;
+use super::pipes::PIECE_BYTES;
 use super::process::GitProcess;
-
-/// The size of the chunks in which content is read, so that a huge file is never in memory whole.
-const PIECE_BYTES: usize = 64 << 10;
-const QUEUED_PIECES: usize = 128;
 
 /// An object's id, type and size, as `git cat-file` gives them.
 pub(crate) struct GitObject {
@@ -22,9 +18,8 @@ pub(crate) struct GitObject {
 
 /// A `git cat-file --batch` process, which reads any number of objects.
 pub(crate) struct ObjectReader {
-    process: GitProcess,
+    replies: BufReader<GitProcess>,
     stdin: Option<ChildStdin>,
-    replies: Receiver<Vec<u8>>,
 }
 
 impl ObjectReader {
@@ -44,36 +39,45 @@ impl ObjectReader {
     }
 
     fn spawn(git: &Git, args: &[&str]) -> Result<Self> {
-        let (process, stdin, stdout) = git.call(args).spawn()?;
-        let (sender, replies) = sync_channel(QUEUED_PIECES);
-        std::thread::spawn(move || relay(stdout, &sender).is_ok());
-        Ok(Self { process, stdin: Some(stdin), replies })
+        let (process, stdin) = git.call(args).spawn()?;
+        Ok(Self { replies: BufReader::with_capacity(PIECE_BYTES, process), stdin: Some(stdin) })
     }
 
-    pub(crate) fn ask(&mut self, name: &str) {
+    /// Asks for the object on each line of `names`.
+    pub(crate) fn ask(&mut self, names: &str) {
         if let Some(stdin) = &mut self.stdin {
             // Ignore a failed write. If git has exited, reading the reply reports the cause.
-            let _ = stdin.write_all(format!("{name}\n").as_bytes());
+            let _ = stdin.write_all(format!("{names}\n").as_bytes());
         }
     }
 
     /// Reads the header of the next reply, or `None` if the object does not exist. The caller must
     /// read the object's content before calling this again.
     pub(crate) fn next(&mut self) -> Result<Option<GitObject>> {
-        Ok(parse_reply(&self.receive()?))
+        self.replies.get_ref().cancel.check()?;
+        let mut line = Vec::new();
+        let read = self.replies.read_until(b'\n', &mut line);
+        read.map_err(|cause| self.replies.get_ref().lost(&cause))?;
+        if line.ends_with(b"\n") { Ok(parse_reply(&line)) } else { Err(self.ended_early()) }
     }
 
+    /// Gives the content to `sink` in pieces, so that a huge file is never in memory whole.
     pub(crate) fn content(
         &mut self,
         object: &GitObject,
         mut sink: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let mut received = 0;
-        while received < object.size {
-            let piece = self.receive()?;
-            received += piece.len() as u64;
-            sink(&piece)?;
+        let mut left = object.size;
+        while left > 0 {
+            let buffered = self.fill()?;
+            let count = buffered.len().min(usize::try_from(left).unwrap_or(usize::MAX));
+            sink(&buffered[..count])?;
+            self.replies.consume(count);
+            left -= count as u64;
         }
+        // A line feed follows the content.
+        self.fill()?;
+        self.replies.consume(1);
         Ok(())
     }
 
@@ -87,36 +91,22 @@ impl ObjectReader {
         Ok(bytes)
     }
 
-    fn receive(&mut self) -> Result<Vec<u8>> {
-        self.process.cancel.check()?;
-        if let Some(reply) = self.process.cancel.receive(&self.replies)? {
-            return Ok(reply);
+    /// The next bytes of the replies, of which there is at least one.
+    fn fill(&mut self) -> Result<&[u8]> {
+        match self.replies.fill_buf().map(<[u8]>::is_empty) {
+            Ok(false) => Ok(self.replies.buffer()),
+            Ok(true) => Err(self.ended_early()),
+            Err(cause) => Err(self.replies.get_ref().lost(&cause)),
         }
-        self.stdin = None;
-        Err(self.process.end()?.failure())
     }
-}
 
-/// Forwards each reply's header line and then its content to `sender`. This runs on its own thread,
-/// so that the receiver's wait can be cancelled.
-fn relay(stdout: ChildStdout, sender: &SyncSender<Vec<u8>>) -> io::Result<()> {
-    let mut stdout = BufReader::with_capacity(PIECE_BYTES, stdout);
-    let send = |bytes| sender.send(bytes).map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe));
-    loop {
-        let mut line = Vec::new();
-        if stdout.read_until(b'\n', &mut line)? == 0 {
-            return Ok(());
+    /// Why git closed its output before the reply was complete.
+    fn ended_early(&mut self) -> Failure {
+        self.stdin = None;
+        match self.replies.get_mut().end() {
+            Ok(ended) => ended.failure(),
+            Err(failure) => failure,
         }
-        let object = parse_reply(&line);
-        send(line)?;
-        let Some(GitObject { size: mut left, .. }) = object else { continue };
-        while left > 0 {
-            let mut piece = vec![0; usize::try_from(left).unwrap_or(PIECE_BYTES).min(PIECE_BYTES)];
-            stdout.read_exact(&mut piece)?;
-            left -= piece.len() as u64;
-            send(piece)?;
-        }
-        stdout.read_exact(&mut [0])?;
     }
 }
 

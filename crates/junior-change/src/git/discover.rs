@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use junior_base::{Cancel, Environment, Failure, Result};
 
-use super::{Git, GitConfig, RunningGit};
+use super::{Git, GitConfig};
+use crate::path_bytes;
 
 /// Variables by which git tells a hook where its repository is.
 const LOCATING: [&str; 6] = [
@@ -34,14 +35,16 @@ pub(crate) struct DiscoveredRepository {
     pub(crate) git: Git,
     pub(crate) layout: RepositoryLayout,
     pub(crate) config: GitConfig,
-    /// The extra command that the caller passed as `beside`, which runs in parallel with the
-    /// search.
-    pub(crate) beside: Option<RunningGit>,
+    /// The lines that answer each of the caller's questions. Git may stop early, and answers none
+    /// in a bare repository.
+    pub(crate) answers: Vec<Vec<String>>,
 }
 
+/// Finds the repository that `folder` is in. Each of `questions` is a list of further arguments for
+/// the `git rev-parse` that does so.
 pub(crate) fn discover(
     folder: &Path,
-    beside: Option<&[&str]>,
+    questions: &[&[&str]],
     env: &Environment,
     cancel: &Cancel,
 ) -> Result<Option<DiscoveredRepository>> {
@@ -59,11 +62,11 @@ pub(crate) fn discover(
     let is_hook = env.get("GIT_DIR").is_some() && env.get("GIT_WORK_TREE").is_none();
     if is_hook {
         let unbound = Git { env: git.env.clone().without(|it| it == "GIT_DIR"), ..git.clone() };
-        if let Some(found) = locate(unbound, beside)? {
+        if let Some(found) = locate(unbound, questions)? {
             return Ok(Some(found));
         }
     }
-    locate(git, beside)
+    locate(git, questions)
 }
 
 /// Makes a bare repository in `folder`.
@@ -76,7 +79,7 @@ pub(crate) fn initialise(
     let git = git_for_bare(folder, env, cancel)?;
     let format = if is_sha256 { "--object-format=sha256" } else { "--object-format=sha1" };
     git.call(&["init", "--quiet", "--bare", "--template=", format]).run()?;
-    locate(git, None)?.ok_or_else(|| {
+    locate(git, &[])?.ok_or_else(|| {
         Failure::external(format!("git made no repository in `{}`", folder.display()))
             .hint("check that the temporary folder can be written")
     })
@@ -88,7 +91,7 @@ pub(crate) fn open_bare(
     env: &Environment,
     cancel: &Cancel,
 ) -> Result<DiscoveredRepository> {
-    locate(git_for_bare(folder, env, cancel)?, None)?.ok_or_else(|| {
+    locate(git_for_bare(folder, env, cancel)?, &[])?.ok_or_else(|| {
         Failure::external(format!("`{}` holds no repository", folder.display())).hint("delete it")
     })
 }
@@ -99,19 +102,34 @@ fn git_for_bare(folder: &Path, env: &Environment, cancel: &Cancel) -> Result<Git
     Ok(Git::new(program, folder, &env, cancel))
 }
 
-fn locate(mut git: Git, beside: Option<&[&str]>) -> Result<Option<DiscoveredRepository>> {
+fn locate(mut git: Git, questions: &[&[&str]]) -> Result<Option<DiscoveredRepository>> {
     let question = ["rev-parse", "--show-object-format", "--path-format=absolute", "--git-dir"];
     // `--show-toplevel` comes last because it fails in a bare repository. Git has printed the other
     // answers by then.
-    let places = git.call(&question).args(["--git-common-dir", "--show-toplevel"]).start()?;
+    let mut places = git.call(&question).args(["--git-common-dir", "--show-toplevel"]);
+    // The git directory's absolute path separates the answers, because no ref can have that name.
+    for question in questions {
+        places = places.args(["--git-dir"]).args(*question);
+    }
+    let places = places.start()?;
     let config = GitConfig::ask(&git)?;
-    let beside = beside.map(|args| git.call(args).start()).transpose()?;
     let ended = places.wait()?;
     if ended.stderr.contains("not a git repository (or any") {
         return Ok(None);
     }
     let lines: Vec<&[u8]> = ended.stdout.split(|&byte| byte == b'\n').collect();
+    let mut answers = Vec::new();
     let (format, git_dir, common_dir, top) = match lines[..] {
+        [format, git_dir, common_dir, top, separator, ref rest @ .., b""]
+            if separator == git_dir =>
+        {
+            if ended.status == Some(0) {
+                let text =
+                    |lines: &[&[u8]]| lines.iter().map(|it| path_bytes::to_string(it)).collect();
+                answers.extend(rest.split(|line| *line == separator).map(text));
+            }
+            (format, git_dir, common_dir, Some(path_of(top)))
+        }
         [format, git_dir, common_dir, top, b""] if ended.status == Some(0) => {
             (format, git_dir, common_dir, Some(path_of(top)))
         }
@@ -141,7 +159,7 @@ fn locate(mut git: Git, beside: Option<&[&str]>) -> Result<Option<DiscoveredRepo
         git,
         layout,
         config: GitConfig::parse(&config.output()?),
-        beside,
+        answers,
     }))
 }
 

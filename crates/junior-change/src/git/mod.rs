@@ -3,6 +3,7 @@
 mod batch;
 mod config;
 mod discover;
+mod pipes;
 mod process;
 mod remote;
 

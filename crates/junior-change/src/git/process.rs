@@ -2,17 +2,15 @@
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::mpsc::{Receiver, channel};
+use std::process::{Child, ChildStdin, Command, Stdio};
 use std::time::Duration;
 
 use junior_base::{Cancel, Failure, Result, text};
 
+use super::pipes::{OutputPipes, PIECE_BYTES};
 use crate::limits::{MAX_DIFF_BYTES, diff_too_large};
 
-const KEPT_STDERR_BYTES: u64 = 16 << 10;
-const PIPE_BYTES: usize = 64 << 10;
-/// How long `read_in_batches` lets output build up in the pipe. It pauses only on Linux, because
+/// How long [`RunningGit::stream`] lets output build up in the pipe. It pauses only on Linux, because
 /// pipes on other systems may be too small for a pause to help.
 const GATHERING: Duration = Duration::from_micros(if cfg!(target_os = "linux") { 400 } else { 0 });
 
@@ -46,16 +44,15 @@ impl GitCommand {
 
     pub(crate) fn start(mut self) -> Result<RunningGit> {
         let input = self.input.take();
-        let (process, mut stdin, stdout) = self.spawn()?;
+        let (process, mut stdin) = self.spawn()?;
         if let Some(input) = input {
             // Ignore a failed write. If git stops reading, its exit status reports the cause.
             std::thread::spawn(move || stdin.write_all(&input).is_ok());
         }
-        let stdout = in_background(move || read_in_batches(stdout.take(MAX_DIFF_BYTES as u64 + 1)));
-        Ok(RunningGit { process, stdout })
+        Ok(RunningGit(process))
     }
 
-    pub(super) fn spawn(mut self) -> Result<(GitProcess, ChildStdin, ChildStdout)> {
+    pub(super) fn spawn(mut self) -> Result<(GitProcess, ChildStdin)> {
         self.cancel.check()?;
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().map_err(|cause| {
@@ -63,49 +60,16 @@ impl GitCommand {
                 .hint("check that `git --version` works, and that the project's folder exists")
         })?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (Some(stdin), Some(stdout), Some(mut stderr)) = pipes else {
+        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             unreachable!("all three streams are piped")
         };
-        let stderr = in_background(move || {
-            let mut kept = Vec::new();
-            let _ = stderr.by_ref().take(KEPT_STDERR_BYTES).read_to_end(&mut kept);
-            let _ = io::copy(&mut stderr, &mut io::sink());
-            String::from_utf8_lossy(&kept).into_owned()
-        });
-        Ok((GitProcess { child, stderr, name: self.name, cancel: self.cancel }, stdin, stdout))
+        let pipes = OutputPipes::new(stdout, stderr, &self.cancel);
+        Ok((GitProcess { child, pipes, name: self.name, cancel: self.cancel }, stdin))
     }
 }
 
-/// Reads all of `stream`, pausing briefly between small reads once the output is long. Git writes a
-/// diff one file at a time, and waking the reader after each write makes git about 50% slower.
-fn read_in_batches(mut stream: impl Read) -> io::Result<Vec<u8>> {
-    let (mut output, mut batch) = (Vec::new(), vec![0; PIPE_BYTES]);
-    loop {
-        match stream.read(&mut batch) {
-            Ok(0) => return Ok(output),
-            Ok(count) => {
-                output.extend_from_slice(&batch[..count]);
-                if count < PIPE_BYTES / 2 && output.len() > PIPE_BYTES {
-                    std::thread::sleep(GATHERING);
-                }
-            }
-            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-            Err(cause) => return Err(cause),
-        }
-    }
-}
-
-fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
-    let (sender, receiver) = channel();
-    std::thread::spawn(move || sender.send(work()).is_ok());
-    receiver
-}
-
-/// A git command under way, whose output is being read in the background.
-pub(crate) struct RunningGit {
-    process: GitProcess,
-    stdout: Receiver<io::Result<Vec<u8>>>,
-}
+/// A git command under way. If its output is long, git pauses until the output is read.
+pub(crate) struct RunningGit(GitProcess);
 
 /// The output and exit status of a finished command, whether or not it succeeded.
 pub(crate) struct GitOutput {
@@ -128,14 +92,31 @@ impl RunningGit {
         if ended.status == Some(1) { Ok(None) } else { ended.success().map(Some) }
     }
 
-    pub(crate) fn wait(mut self) -> Result<GitOutput> {
-        let read = self.process.cancel.receive(&self.stdout)?;
-        let stdout = read.unwrap_or_else(|| Err(io::ErrorKind::BrokenPipe.into()));
-        let stdout = stdout.map_err(|cause| self.process.lost(&cause))?;
-        if stdout.len() > MAX_DIFF_BYTES {
-            return Err(diff_too_large());
+    pub(crate) fn wait(self) -> Result<GitOutput> {
+        let mut stdout = Vec::new();
+        let ended = self.stream(&mut |piece| stdout.extend_from_slice(piece))?;
+        Ok(GitOutput { stdout, ..ended })
+    }
+
+    /// Gives stdout to `sink` piece by piece, and then waits for the process.
+    ///
+    /// Once the output is long, it pauses briefly between small reads. Git writes a diff a few
+    /// kilobytes at a time, and waking the reader after each write makes git about 50% slower.
+    pub(crate) fn stream(self, sink: &mut dyn FnMut(&[u8])) -> Result<GitOutput> {
+        let (mut process, mut piece, mut total) = (self.0, vec![0; PIECE_BYTES], 0);
+        loop {
+            let count = process.read(&mut piece).map_err(|cause| process.lost(&cause))?;
+            total += count;
+            if count == 0 {
+                return process.end();
+            } else if total > MAX_DIFF_BYTES {
+                return Err(diff_too_large());
+            }
+            sink(&piece[..count]);
+            if count < PIECE_BYTES / 2 && total > PIECE_BYTES {
+                std::thread::sleep(GATHERING);
+            }
         }
-        Ok(GitOutput { stdout, ..self.process.end()? })
     }
 }
 
@@ -171,10 +152,10 @@ impl GitOutput {
     }
 }
 
-/// A git child process. Dropping it kills it.
+/// A git child process. Reading it gives its stdout, and dropping it kills it.
 pub(super) struct GitProcess {
     child: Child,
-    stderr: Receiver<String>,
+    pipes: OutputPipes,
     name: String,
     pub(super) cancel: Cancel,
 }
@@ -182,19 +163,35 @@ pub(super) struct GitProcess {
 impl GitProcess {
     /// Waits for a process that has closed its output.
     pub(super) fn end(&mut self) -> Result<GitOutput> {
+        // Do not wait for stderr once git has exited. A helper that outlives git, such as a shared
+        // ssh connection, keeps it open.
+        while !self.pipes.stderr_ends_within(Cancel::POLL)
+            && matches!(self.child.try_wait(), Ok(None))
+        {
+            self.cancel.check()?;
+        }
         let status = self.child.wait().map_err(|cause| self.lost(&cause))?.code();
         // Ctrl-C kills git too. Report that as a cancellation, not as a git failure.
         self.cancel.check()?;
-        // Limit the wait for stderr. A helper that outlives git, such as a shared ssh connection,
-        // keeps it open.
-        let patience = Duration::from_secs(if status == Some(0) { 0 } else { 5 });
-        let stderr = self.stderr.recv_timeout(patience).unwrap_or_default();
+        if status != Some(0) {
+            self.pipes.stderr_ends_within(Duration::from_secs(5));
+        }
+        let stderr = String::from_utf8_lossy(self.pipes.stderr()).into_owned();
         Ok(GitOutput { stdout: Vec::new(), stderr, status, name: self.name.clone() })
     }
 
-    fn lost(&self, cause: &io::Error) -> Failure {
-        Failure::external(format!("cannot read from `git {}`: {cause}", self.name))
-            .hint("try again")
+    /// The failure for a read or a wait that went wrong, or that was cancelled.
+    pub(super) fn lost(&self, cause: &io::Error) -> Failure {
+        self.cancel.check().err().unwrap_or_else(|| {
+            Failure::external(format!("cannot read from `git {}`: {cause}", self.name))
+                .hint("try again")
+        })
+    }
+}
+
+impl Read for GitProcess {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.pipes.read(buffer)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod decode;
+mod git_output;
 mod header;
 mod hunk;
 mod names;
@@ -13,6 +14,7 @@ use std::collections::BTreeSet;
 
 use self::cursor::LineCursor;
 pub use self::decode::decode_input;
+pub(crate) use self::git_output::GitDiffParser;
 pub(crate) use self::header::{update_header, write_header};
 pub(crate) use self::hunk::HunkBuilder;
 use self::hunk::HunkEnd;
@@ -82,13 +84,6 @@ pub fn parse_diff(text: String) -> Option<Change> {
 /// As [`parse_diff`], for a diff whose files may be in different encodings.
 pub fn parse_diff_bytes(bytes: Vec<u8>) -> Option<Change> {
     parse_diff(decode_input(bytes))
-}
-
-/// Parses the output of a diff command that junior ran. It needs no clean-up and may be empty.
-pub(crate) fn parse_git_output(output: Vec<u8>) -> Option<Change> {
-    let scan = scan(&decode::decode_git_output(output).into());
-    let unreadable = scan.around.notices;
-    (!scan.is_malformed).then(|| Change { files: series::squash(scan.files), unreadable })
 }
 
 /// What one pass over a diff's lines finds.

@@ -15,6 +15,13 @@ const MAX_SUMMED_LINES: u64 = 500_000;
 /// Combines the patches to each file into one. They stay separate if they contradict each other or
 /// are too long.
 pub(super) fn squash(files: Vec<FileDiff>) -> Vec<FileDiff> {
+    // Git lists one diff's files in order, so it is usually clear at a glance that each has one
+    // patch.
+    if files.iter().all(|file| file.old_path.is_none())
+        && files.is_sorted_by(|a, b| a.path < b.path)
+    {
+        return files;
+    }
     let mut places: HashMap<String, usize> = HashMap::with_capacity(files.len());
     let mut groups: Vec<Vec<FileDiff>> = Vec::with_capacity(files.len());
     for file in files {

@@ -3,6 +3,7 @@
 mod fork;
 mod mirror;
 mod overlay;
+mod ref_listing;
 mod shallow;
 mod target;
 
@@ -15,16 +16,19 @@ use parking_lot::Mutex;
 
 pub(crate) use self::fork::{ForkPoint, TrunkHistory};
 pub use self::mirror::MirrorTurn;
+use self::ref_listing::ListedRef;
 pub(crate) use self::target::{Refs, TargetBranch};
 use crate::git::{
     self, DiscoveredRepository, Git, GitConfig, GitObject, ObjectReader, RepositoryLayout,
-    RunningGit,
 };
 use crate::{Remote, Revision, Snapshot, path_bytes};
 
 /// A git repository. It is cheap to clone. Nothing done through it moves a ref or touches the index or the working tree.
 #[derive(Clone)]
 pub struct Repository(Arc<RepositoryState>);
+
+/// An object, with as much of its content as was asked for.
+pub(crate) type ObjectStart = (GitObject, Vec<u8>);
 
 /// What all clones of a [`Repository`] share.
 struct RepositoryState {
@@ -36,26 +40,29 @@ struct RepositoryState {
     /// The refs that were read to find the trusted revision, kept so that collecting the change can
     /// reuse them.
     refs: Mutex<Option<Refs>>,
-    /// A `git for-each-ref` that was started early, and whose output has not been read yet.
-    listed_refs: Mutex<Option<RunningGit>>,
+    /// The refs that were listed while finding the repository, until they are first used.
+    listed_refs: Mutex<Option<Vec<ListedRef>>>,
     temporary: Option<Scratch>,
 }
 
 impl Repository {
     /// The repository that `folder` is in, if any.
     pub fn discover(folder: &Path, env: &Environment, cancel: &Cancel) -> Result<Option<Self>> {
-        Ok(git::discover(folder, None, env, cancel)?.map(|found| Self::new(found, None)))
+        Ok(git::discover(folder, &[], env, cancel)?.map(|found| Self::new(found, None)))
     }
 
-    /// Like [`Self::discover`], but also starts listing the refs, to save time. The first call that
-    /// collects a change or finds the trusted revision therefore sees the branches as they are now.
+    /// Like [`Self::discover`], but saves time for a caller that will collect a change: it also
+    /// lists the refs, and starts the process that reads objects. The first call that collects a
+    /// change or finds the trusted revision may therefore see the branches as they are now.
     pub fn discover_to_collect(
         folder: &Path,
         env: &Environment,
         cancel: &Cancel,
     ) -> Result<Option<Self>> {
-        let found = git::discover(folder, Some(&target::LIST_REFS), env, cancel)?;
-        Ok(found.map(|found| Self::new(found, None)))
+        let found = git::discover(folder, &ref_listing::REV_PARSE_QUESTIONS, env, cancel)?;
+        let Some(repository) = found.map(|found| Self::new(found, None)) else { return Ok(None) };
+        repository.prepare_to_read()?;
+        Ok(Some(repository))
     }
 
     /// Creates an empty bare repository to fetch into. It is deleted when the last handle is
@@ -68,11 +75,11 @@ impl Repository {
     }
 
     fn new(
-        DiscoveredRepository { git, layout, config, beside }: DiscoveredRepository,
+        DiscoveredRepository { git, layout, config, answers }: DiscoveredRepository,
         temporary: Option<Scratch>,
     ) -> Self {
         let (batch, refs) = (Mutex::default(), Mutex::default());
-        let listed_refs = Mutex::new(beside);
+        let listed_refs = Mutex::new(ref_listing::from_rev_parse(&answers));
         Self(Arc::new(RepositoryState { git, layout, config, batch, refs, listed_refs, temporary }))
     }
 
@@ -192,18 +199,22 @@ impl Repository {
     }
 
     /// An object and at most `limit` bytes of it. `name` must be on one line.
-    pub(crate) fn object(&self, name: &str, limit: usize) -> Result<Option<(GitObject, Vec<u8>)>> {
+    pub(crate) fn object(&self, name: &str, limit: usize) -> Result<Option<ObjectStart>> {
+        Ok(self.objects(&[name], limit)?.pop().flatten())
+    }
+
+    /// Like [`Self::object`] for each of `names`, in one round trip to git. The names must be short
+    /// enough together to fit in a pipe, or git and junior could wait for each other.
+    pub(crate) fn objects(&self, names: &[&str], limit: usize) -> Result<Vec<Option<ObjectStart>>> {
         let mut slot = self.0.batch.lock();
         // Put the process back only on success. After a failure, its output may be partly read.
         let mut batch = slot.take().map_or_else(|| ObjectReader::start(self.git()), Ok)?;
-        batch.ask(name);
-        let found = match batch.next()? {
-            Some(object) => {
-                let content = batch.content_up_to(&object, limit)?;
-                Some((object, content))
-            }
-            None => None,
+        batch.ask(&names.join("\n"));
+        let read = |_| {
+            let Some(object) = batch.next()? else { return Ok(None) };
+            batch.content_up_to(&object, limit).map(|content| Some((object, content)))
         };
+        let found = names.iter().map(read).collect::<Result<_>>()?;
         *slot = Some(batch);
         Ok(found)
     }

@@ -28,7 +28,10 @@ impl Repository {
             .with_variable("GIT_INDEX_FILE", &index)
             .with_variable("GIT_OBJECT_DIRECTORY", scratch.path());
         let (layout, config) = (self.layout().clone(), self.config().clone());
-        Ok(Self::new(DiscoveredRepository { git, layout, config, beside: None }, Some(scratch)))
+        Ok(Self::new(
+            DiscoveredRepository { git, layout, config, answers: Vec::new() },
+            Some(scratch),
+        ))
     }
 }
 

@@ -4,15 +4,9 @@ use std::collections::BTreeMap;
 
 use junior_base::{Failure, Result, text};
 
+use super::ref_listing::{self, ListedRef};
 use super::{ForkPoint, Repository, is_full_id, short, unknown_commit};
 use crate::{Remote, path_bytes};
-
-pub(super) const LIST_REFS: [&str; 4] = [
-    "for-each-ref",
-    "--format=%(HEAD)%09%(objectname)%09%(refname)%09%(symref)",
-    "refs/heads",
-    "refs/remotes",
-];
 
 /// A snapshot of the repository's branches, with a cache of the last fork point found from them.
 #[derive(Default)]
@@ -97,15 +91,13 @@ impl Repository {
     }
 
     fn read_refs(&self) -> Result<Refs> {
-        let started = self.0.listed_refs.lock().take();
-        let listing = started.map_or_else(|| self.git().call(&LIST_REFS).start(), Ok)?;
+        let listed = self.0.listed_refs.lock().take();
+        let listed = listed.map_or_else(|| ref_listing::from_for_each_ref(self.git()), Ok)?;
         let remote_prefix = format!("refs/remotes/{}/", self.main_remote().unwrap_or("origin"));
         let mut refs = Refs::default();
-        for line in path_bytes::lines(&listing.output()?).lines() {
-            let fields: Vec<_> = line.split('\t').collect();
-            let [mark, id, name, points_to] = fields[..] else { continue };
-            if mark == "*" {
-                refs.head = Some(id.to_owned());
+        for ListedRef { name, id, is_checked_out, points_to } in listed {
+            if is_checked_out {
+                refs.head = Some(id.clone());
                 refs.branch = name.strip_prefix("refs/heads/").map(str::to_owned);
             }
             if name.strip_prefix(&remote_prefix) == Some("HEAD") {
@@ -113,8 +105,8 @@ impl Repository {
             } else {
                 let remote =
                     name.strip_prefix("refs/remotes/").and_then(|it| it.strip_suffix("/HEAD"));
-                refs.other_defaults.extend(remote.map(|it| (it.to_owned(), points_to.to_owned())));
-                refs.tips.insert(name.to_owned(), id.to_owned());
+                refs.other_defaults.extend(remote.map(|it| (it.to_owned(), points_to)));
+                refs.tips.insert(name, id);
             }
         }
         if refs.head.is_none() {

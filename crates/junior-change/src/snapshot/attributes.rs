@@ -2,8 +2,7 @@
 //!
 //! `git check-attr` would mix in the user's attributes, and reads a commit only from git 2.40 on.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 
 use junior_base::{Result, text};
 
@@ -45,17 +44,18 @@ impl Snapshot {
         &self,
         paths: impl IntoIterator<Item = &'a str>,
     ) -> Result<HashMap<&'a str, ReviewAttributes>> {
-        let mut by_folder: HashMap<&str, Option<AttributesFile>> = HashMap::new();
+        let paths = Vec::from_iter(paths);
+        let by_folder = self.attributes_above(&paths)?;
         let mut by_path = HashMap::new();
+        if by_folder.is_empty() {
+            return Ok(by_path);
+        }
         for path in paths {
             let mut found = ReviewAttributes::default();
-            let starts = path.match_indices('/').map(|(slash, _)| slash + 1);
-            for (folder, rest) in std::iter::once(0).chain(starts).map(|at| path.split_at(at)) {
-                let attributes = match by_folder.entry(folder) {
-                    Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(new) => new.insert(self.attributes_in(folder)?),
+            for (folder, rest) in splits(path) {
+                let Some(AttributesFile { patterns, assignments }) = by_folder.get(folder) else {
+                    continue;
                 };
-                let Some(AttributesFile { patterns, assignments }) = attributes else { continue };
                 for line in patterns.matching(rest, false) {
                     for &(name, value) in &assignments[line] {
                         match name {
@@ -73,13 +73,33 @@ impl Snapshot {
         Ok(by_path)
     }
 
-    fn attributes_in(&self, folder: &str) -> Result<Option<AttributesFile>> {
-        let name = format!("{folder}.gitattributes");
-        let Some(start) = self.start(&name, MAX_RULES_BYTES)? else { return Ok(None) };
+    /// The `.gitattributes` file of each folder that has one and is above any of `paths`.
+    fn attributes_above<'a>(&self, paths: &[&'a str]) -> Result<HashMap<&'a str, AttributesFile>> {
+        let parent = |path: &&'a str| &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+        let mut parents: Vec<_> = paths.iter().map(parent).collect();
+        parents.dedup();
+        let folders: BTreeSet<_> = parents.into_iter().flat_map(splits).map(|it| it.0).collect();
+        let names: Vec<_> = folders.iter().map(|it| format!("{it}.gitattributes")).collect();
+        self.preload(&names)?;
+        let mut by_folder = HashMap::new();
+        for (folder, name) in folders.into_iter().zip(&names) {
+            by_folder.extend(self.attributes_file(name)?.map(|file| (folder, file)));
+        }
+        Ok(by_folder)
+    }
+
+    fn attributes_file(&self, name: &str) -> Result<Option<AttributesFile>> {
+        let Some(start) = self.start(name, MAX_RULES_BYTES)? else { return Ok(None) };
         let text = text::decode(&start.bytes);
         let (patterns, assignments): (Vec<_>, _) = text.lines().filter_map(parse_line).unzip();
         Ok(Some(AttributesFile { patterns: Patterns::new(&patterns), assignments }))
     }
+}
+
+/// Splits `path` at each folder above it, from the top: `("", "a/b")`, then `("a/", "b")`.
+fn splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
+    let starts = path.match_indices('/').map(|(slash, _)| slash + 1);
+    std::iter::once(0).chain(starts).map(|at| path.split_at(at))
 }
 
 /// The lines of one `.gitattributes` file that set an attribute of [`ReviewAttributes`].

@@ -8,6 +8,7 @@ mod fingerprint;
 mod folder;
 mod listing;
 mod pattern;
+mod read_cache;
 mod saved;
 mod search;
 
@@ -25,14 +26,22 @@ pub(crate) use self::disk::{DiskFile, DiskLocator};
 use self::filtered::FilteredFiles;
 pub use self::listing::{EntryKind, TreeEntry};
 pub use self::pattern::PathPattern;
+use self::read_cache::{MAX_CACHED_BYTES, ReadCache};
 use self::saved::SavedFiles;
 pub use self::search::SearchMatch;
 use crate::limits::{MAX_FILE_BYTES, file_too_large, fits_in_memory};
+use crate::repository::ObjectStart;
 use crate::{Repository, content, repository};
 
 /// How many files of a commit are read by path before switching to a listing of object ids. Git
 /// walks the commit's trees for each path, so the listing is cheaper for many reads.
 const READS_BY_NAME: usize = 64;
+
+/// The most files that are preloaded. They are read by path, but share their round trips.
+const MAX_PRELOADED: usize = 256;
+
+/// The most bytes of names that git is sent at once. Every system's pipes hold this much.
+const MAX_REQUEST_BYTES: usize = 4096;
 
 /// One state of a repository's files.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -62,6 +71,7 @@ struct SnapshotState {
     listing: Mutex<Option<Arc<[TreeEntry]>>>,
     files: Mutex<Option<Arc<[String]>>>,
     reads: AtomicUsize,
+    cache: Mutex<ReadCache>,
     /// In a working tree, the files that are read as git would store them.
     filtered: OnceLock<Result<Option<FilteredFiles>>>,
 }
@@ -96,8 +106,8 @@ impl Snapshot {
     }
 
     fn of(origin: SnapshotSource, revision: Revision) -> Self {
-        let (listing, files, reads, filtered) = Default::default();
-        Self(Arc::new(SnapshotState { origin, revision, listing, files, reads, filtered }))
+        let (listing, files, reads, cache, filtered) = Default::default();
+        Self(Arc::new(SnapshotState { origin, revision, listing, files, reads, cache, filtered }))
     }
 
     /// The revision that this snapshot shows. For saved contents it is [`Revision::Empty`].
@@ -188,9 +198,12 @@ impl Snapshot {
             let limit = if is_in_vain { 0 } else { limit };
             return Ok(Some(FileStart { size: file.size(), bytes: file.read_up_to(limit)? }));
         };
+        if let Some(known) = self.0.cache.lock().get(path, limit) {
+            return Ok(known);
+        }
         let found = match self.revision() {
             Revision::Commit(id)
-                if path.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+                if is_plain(path)
                     && self.0.reads.fetch_add(1, Ordering::Relaxed) < READS_BY_NAME =>
             {
                 repository.object(&format!("{id}:{path}"), limit)?
@@ -202,8 +215,39 @@ impl Snapshot {
                 None => None,
             },
         };
+        Ok(self.remember(path, found))
+    }
+
+    /// Reads these files of a commit in few round trips to git, so that reading each of them later
+    /// costs none. It does nothing for other snapshots, or if there are too many files.
+    fn preload(&self, paths: &[String]) -> Result<()> {
+        let (Some(repository), Revision::Commit(id)) = (self.store(), self.revision()) else {
+            return Ok(());
+        };
+        if paths.len() > MAX_PRELOADED {
+            return Ok(());
+        }
+        let is_wanted = |path: &&String| {
+            is_plain(path) && listing::is_safe(path) && self.0.cache.lock().get(path, 0).is_none()
+        };
+        let names: Vec<_> = paths.iter().filter(is_wanted).map(|it| format!("{id}:{it}")).collect();
+        let names: Vec<_> = names.iter().map(String::as_str).collect();
+        let longest = names.iter().map(|name| name.len()).max().unwrap_or(0);
+        for names in names.chunks((MAX_REQUEST_BYTES / (longest + 1)).max(1)) {
+            let found = repository.objects(names, MAX_CACHED_BYTES / MAX_PRELOADED)?;
+            for (name, found) in names.iter().zip(found) {
+                self.remember(&name[id.len() + 1..], found);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the object at `path` if it is a file, and caches that answer.
+    fn remember(&self, path: &str, found: Option<ObjectStart>) -> Option<FileStart> {
         let blob = found.filter(|(object, _)| object.is_blob);
-        Ok(blob.map(|(object, bytes)| FileStart { size: object.size, bytes }))
+        let file = blob.map(|(object, bytes)| FileStart { size: object.size, bytes });
+        self.0.cache.lock().insert(path, file.as_ref());
+        file
     }
 
     /// Finds a file on disk, unless git ignores it. The disk is checked first, so that a missing
@@ -269,6 +313,11 @@ impl fmt::Debug for Snapshot {
             other => write!(f, "Snapshot({other:?})"),
         }
     }
+}
+
+/// Whether git can be asked for a file by this path, which must be ASCII and on one line.
+fn is_plain(path: &str) -> bool {
+    path.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
 fn cached<T>(
