@@ -52,7 +52,7 @@ pub(crate) fn run(report: &mut Report) {
         "one line of 50 MB: peak memory",
         "",
         memory,
-        30.0 + 3.0 * diff_megabytes(&fifty),
+        25.0 + 3.0 * diff_megabytes(&fifty),
         " MB",
     );
 

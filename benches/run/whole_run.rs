@@ -19,7 +19,7 @@ pub(crate) fn run(report: &mut Report) {
         let (index, line) = text.lines().enumerate().max_by_key(|(_, line)| line.len()).unwrap();
         (path.to_owned(), index + 1, line.to_owned())
     });
-    beside_the_floor(report, "4 files", &shop, &answer(places), 101, 4.0);
+    beside_the_floor(report, "4 files", &shop, &answer(places), 101, 3.0);
     for (name, files, rounds) in [("1,000 files", 1000, 31), ("10,000 files", 10_000, 11)] {
         let repo = edits(files, 40);
         beside_the_floor(
@@ -28,7 +28,7 @@ pub(crate) fn run(report: &mut Report) {
             &repo,
             &answer((0..3).map(|file| place(file, 20))),
             rounds,
-            2.0,
+            1.5,
         );
     }
 }
@@ -49,20 +49,21 @@ fn beside_the_floor(
     };
     let server = answering(answer, Duration::ZERO);
     let diff = diff_megabytes(repo);
-    let mut measure = |name: &str, flags: &[&str], copies: f64| {
+    let mut measure = |name: &str, flags: &[&str], times: f64, megabytes: f64| {
         let run = Run { repo, server: &server, flags };
         report.ratio(&format!("{name}: time"), medians(rounds, [&floor, &|| run.once()]), times);
         report.at_most(
             &format!("{name}: peak memory"),
             &format!("a diff of {diff:.2} MB"),
             run.peak_memory(),
-            30.0 + copies * diff,
+            megabytes,
             " MB",
         );
     };
-    measure(name, &[], 3.0);
+    measure(name, &[], times, 25.0 + 3.0 * diff);
     if diff > 0.2 {
-        // All of the diff is then in the message, its JSON value and the request's body too.
-        measure(&format!("{name}, no cap"), &["--env", "MAX_DIFF_CHARS=0"], 5.0);
+        // All of the diff is then masked and sent. It is in the message, in its JSON value and in
+        // the request's body too.
+        measure(&format!("{name}, no cap"), &["--env", "MAX_DIFF_CHARS=0"], 2.0, 25.0 + 5.0 * diff);
     }
 }

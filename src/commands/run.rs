@@ -113,11 +113,14 @@ pub(crate) fn carry_out(job: &Job, context: &Context) -> Result<Exit> {
     if is_blocked_there && !outcome.record.blocking {
         host.warn("the pull request is blocked by a finding that another run has posted");
     }
-    Ok(match (outcome.failures.is_empty(), outcome.record.blocking || is_blocked_there) {
+    let exit = match (outcome.failures.is_empty(), outcome.record.blocking || is_blocked_there) {
         (false, _) => Exit::Failed,
         (true, true) => Exit::Blocked,
         (true, false) => Exit::Success,
-    })
+    };
+    // The process is about to end, and freeing a large result takes longer than printing it.
+    std::mem::forget((outcome.result, outcome.record));
+    Ok(exit)
 }
 
 /// The output for a skipped review. With no format set, there is none on a terminal, which has

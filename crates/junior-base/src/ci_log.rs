@@ -10,17 +10,22 @@ const INLINE_COMMANDS: [&str; 3] = ["##[", "##vso[", "##teamcity["];
 /// indentation.
 const LINE_COMMANDS: [&str; 3] = ["::", "section_start:", "section_end:"];
 
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 /// Breaks each workflow command with a backslash: `\::error::…`, `##vso\[task…]`. Rendered
 /// Markdown does not show the backslash.
 pub fn escape_commands(text: &str) -> Cow<'_, str> {
     let mut backslashes: Vec<usize> = inline_brackets(text).collect();
-    let mut line_start = 0;
-    for line in text.split_inclusive(['\n', '\r']) {
-        let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{200B}' | '\u{FEFF}');
-        let rest = line.trim_start_matches(is_blank);
-        line_start += line.len();
-        if let Some(command) = LINE_COMMANDS.iter().find(|command| rest.starts_with(**command)) {
-            backslashes.extend(command.find(':').map(|colon| line_start - rest.len() + colon));
+    let is_indent = |c: char| {
+        (c.is_whitespace() && !LINE_ENDS.contains(&c)) || matches!(c, '\u{200B}' | '\u{FEFF}')
+    };
+    // `contains` is much faster than `match_indices`, and most texts have no command.
+    for command in LINE_COMMANDS.into_iter().filter(|command| text.contains(command)) {
+        for (at, _) in text.match_indices(command) {
+            let before = text[..at].trim_end_matches(is_indent);
+            if before.is_empty() || before.ends_with(LINE_ENDS) {
+                backslashes.extend(command.find(':').map(|colon| at + colon));
+            }
         }
     }
     backslashes.sort_unstable();

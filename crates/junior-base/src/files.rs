@@ -34,15 +34,26 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
     staged(path, bytes)?.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
 }
 
+/// As [`write_new`], but does not wait for the disk. The file survives a crash of the process, but
+/// perhaps not a power cut.
+pub fn write_new_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    written_beside(path, bytes)?.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+}
+
 /// A temporary file beside `path` whose content is on the disk, ready to be renamed.
 fn staged(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let file = written_beside(path, bytes)?;
+    // Without this, a power cut could leave the new name with no content.
+    file.as_file().sync_data()?;
+    Ok(file)
+}
+
+fn written_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
     file.as_file_mut().write_all(bytes)?;
-    // Without this, a power cut could leave the new name with no content.
-    file.as_file().sync_data()?;
     Ok(file)
 }
 

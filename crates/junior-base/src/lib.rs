@@ -14,6 +14,6 @@ pub use cancel::Cancel;
 pub use digest::Digest;
 pub use environment::Environment;
 pub use failure::{Failure, FailureKind, Result};
-pub use files::{read_at_most, read_within, write_atomic, write_new};
+pub use files::{read_at_most, read_within, write_atomic, write_new, write_new_unsynced};
 pub use scratch::Scratch;
 pub use secret::Secret;

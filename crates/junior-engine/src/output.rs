@@ -66,6 +66,7 @@ impl Output {
             }
             (Self::Tour(tour), Format::Markdown) => render::tour_markdown(tour, footer, usize::MAX),
             (Self::Tour(tour), Format::Text) => render::tour_terminal(tour, footer, *screen),
+            (Self::Review(review), _) if !matches!(runbook, Runbook::Agent(_)) => pretty(review),
             _ => pretty(&self.raw(*runbook)),
         };
         if !text.ends_with('\n') {

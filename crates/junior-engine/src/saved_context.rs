@@ -77,8 +77,8 @@ pub(crate) fn load(path: &Path) -> Result<Loaded> {
             .hint("save one with `junior dry-run -o FILE`")
     };
     let bytes = read_at_most(path, SIZE_LIMIT_MIB).map_err(|error| unusable(error.to_string()))?;
-    let saved: Saved =
-        serde_json::from_str(&text::decode(&bytes)).map_err(|error| unusable(error.to_string()))?;
+    let saved: Saved = serde_json::from_slice(text::decode(&bytes).as_bytes())
+        .map_err(|error| unusable(error.to_string()))?;
     if saved.format_version > FORMAT_VERSION {
         return Err(unusable("a newer junior wrote it".into()).hint("upgrade junior"));
     }

@@ -60,7 +60,7 @@ impl Request {
     }
 
     pub fn json(mut self, body: &Value) -> Self {
-        self.body = Some(body.to_string().into());
+        self.body = Some(serde_json::to_vec(body).expect("a `Value` is valid JSON").into());
         self.header("content-type", "application/json")
     }
 

@@ -1,7 +1,8 @@
 //! The record of which changed files a model has read, and why it has not read the others.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use foldhash::{HashMap, HashMapExt};
 use junior_base::Digest;
 use junior_change::{Change, FileDiff};
 use serde::{Deserialize, Serialize};
@@ -56,7 +57,7 @@ pub fn content_id(file: &FileDiff) -> String {
     let index = file.header.lines().find_map(|line| line.strip_prefix("index "));
     let ids = index.and_then(|index| index.split(' ').next()?.split_once(".."));
     if let Some((before, after)) = ids.and_then(|(old, new)| old.get(..7).zip(new.get(..7))) {
-        return format!("{before}..{after}");
+        return [before, "..", after].concat();
     }
     let mut id = file.hunks.iter().fold(Digest::new(), |all, hunk| all.part(&*hunk.text)).hex();
     id.truncate(16);
@@ -73,22 +74,22 @@ impl Review {
         answered: &HashSet<&str>,
         mut coverage: Coverage,
     ) {
-        let mut is_lost: HashMap<&str, bool> = HashMap::new();
+        let mut is_lost: HashMap<&str, bool> = HashMap::with_capacity(self.not_reviewed.len());
         for file in &self.not_reviewed {
             *is_lost.entry(&file.path).or_default() |= file.kind != Omission::Skipped;
         }
-        let mut unaccounted = Vec::new();
+        let (mut read, mut unaccounted) = (Vec::new(), Vec::new());
         for file in &change.files {
             match (answered.contains(&*file.path), is_lost.get(&*file.path)) {
-                (true, None | Some(false)) => {
-                    coverage.read.insert(file.path.clone(), content_id(file));
-                }
+                (true, None | Some(false)) => read.push((file.path.clone(), content_id(file))),
                 (false, None) if !coverage.read_earlier.contains(&file.path) => {
                     unaccounted.push(cut(file, "it was not sent to a model"));
                 }
                 _ => {}
             }
         }
+        // The files are in order, so building a map at once is much faster than inserting each.
+        coverage.read.append(&mut read.into_iter().collect());
         self.not_reviewed.extend(unaccounted);
         self.coverage = Some(coverage);
     }

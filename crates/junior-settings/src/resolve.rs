@@ -1,7 +1,9 @@
 //! Merges the layers into one value for each setting.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use junior_base::{Environment, Result};
 use serde_json::Value;
@@ -201,7 +203,9 @@ impl fmt::Debug for Choice {
 }
 
 fn position(key: &str) -> usize {
-    let found = SETTINGS.iter().position(|setting| setting.key == key);
+    static POSITIONS: LazyLock<HashMap<&str, usize>> =
+        LazyLock::new(|| SETTINGS.iter().map(|setting| setting.key).zip(0..).collect());
+    let found = POSITIONS.get(key).copied();
     found.unwrap_or_else(|| panic!("`{key}` is not in the table of settings"))
 }
 

@@ -1,4 +1,4 @@
-//! Writes each paid answer to disk as soon as it arrives, so that a crash cannot lose it.
+//! Writes each paid answer to disk as soon as it arrives, so that a crash of junior cannot lose it.
 
 use std::path::PathBuf;
 
@@ -36,7 +36,7 @@ impl Harness for JournalingHarness<'_> {
         let reply = self.harness.send(request, call)?;
         // A deferred harness, such as the relay, already has its answers on disk.
         if !self.is_deferred() {
-            let written = self.folders.write(&self.redactor.all(&reply.text));
+            let written = self.folders.journal(&self.redactor.all(&reply.text));
             self.journal.files.lock().extend(written);
         }
         Ok(reply)

@@ -81,7 +81,7 @@ impl<'a> Reading<'a> {
 
     /// The files that this model read to their end.
     fn whole_files(&self) -> HashSet<&str> {
-        let mut whole: HashSet<&str> = self.answered_files().collect();
+        let mut whole = set_of(self.answered_files());
         for file in self.plan().not_reviewed.iter().chain(&self.lost_files()) {
             if file.kind != Omission::Skipped {
                 whole.remove(file.path.as_str());
@@ -98,7 +98,7 @@ impl<'a> Found<'a> {
     }
 
     pub(super) fn answered_files(&self) -> HashSet<&str> {
-        self.readings.iter().flat_map(Reading::answered_files).collect()
+        set_of(self.readings.iter().flat_map(Reading::answered_files))
     }
 
     /// Returns the files that no model read completely, as two lists: those that a plan left out,
@@ -188,6 +188,11 @@ impl<'a> Found<'a> {
     }
 
     fn whole_files(&self) -> HashSet<&str> {
-        self.readings.iter().flat_map(Reading::whole_files).collect()
+        set_of(self.readings.iter().flat_map(Reading::whole_files))
     }
+}
+
+/// Collects paths into a set that is allocated once. A growing set would hash each path again.
+fn set_of<'a>(paths: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
+    HashSet::from_iter(Vec::from_iter(paths))
 }

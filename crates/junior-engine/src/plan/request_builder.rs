@@ -175,6 +175,9 @@ impl<'a> RequestBuilder<'a> {
     }
 
     fn push_linters(&self, message: &mut String, paths: &[&str]) {
+        if self.linters.is_empty() {
+            return;
+        }
         let own: HashSet<&str> = paths.iter().copied().collect();
         let belongs = |it: &&Finding| it.file_path.as_deref().is_some_and(|it| own.contains(it));
         let findings: Vec<&Finding> = self.linters.iter().filter(belongs).collect();

@@ -8,7 +8,7 @@ use junior_harness::{Profile, Usage};
 use junior_review::render::Footer;
 use junior_review::track::ReviewedLines;
 use junior_review::{DismissalKind, Dismissed, Review, Severity};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{ModelUsage, RecordedUsage};
@@ -62,7 +62,7 @@ pub struct Record {
     #[serde(default)]
     pub files: BTreeMap<String, String>,
     /// A review agent's result in the standard shape, which holds more than the agent's own.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "through_value")]
     pub review: Option<Review>,
     /// Hashes of each finding's lines, by its id, or of each of a tour's places, to find them
     /// again after an edit.
@@ -222,6 +222,13 @@ impl Record {
 pub(crate) fn damaged(id: &str, why: &str) -> Failure {
     Failure::usage(format!("the record `{id}` is damaged: {why}"))
         .hint("`junior runs` lists the others")
+}
+
+/// Reads a review by way of a `Value`, as [`Record::result`] does. A second way would compile the
+/// whole of a review's deserialiser again.
+fn through_value<'de, D: Deserializer<'de>>(source: D) -> Result<Option<Review>, D::Error> {
+    let value = Option::<Value>::deserialize(source)?;
+    value.as_ref().map(Review::deserialize).transpose().map_err(serde::de::Error::custom)
 }
 
 /// Each name once, with commas between them.

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use junior_base::{Failure, Result, read_at_most, write_new};
+use junior_base::{Failure, Result, read_at_most, write_new, write_new_unsynced};
 
 use super::Record;
 use super::record::{FORMAT_VERSION, damaged};
@@ -15,6 +15,9 @@ const SIZE_LIMIT_MIB: u64 = 256;
 const COST: &str = "cost";
 /// The file extension of the record of a fix that was undone.
 pub(crate) const UNDONE: &str = "undone";
+
+/// A function that creates a file, and fails if it exists.
+type WriteNew = fn(&Path, &[u8]) -> io::Result<()>;
 
 /// A record's file. It is read only on demand, so that a damaged record does not prevent listing
 /// the others.
@@ -89,7 +92,7 @@ impl Stored {
 /// Writes the record under a name of its own, which becomes its id.
 pub(crate) fn store(project_dir: &Path, record: &mut Record) -> Result<PathBuf> {
     let folder = prepare(project_dir)?;
-    let path = write_timed(&folder, "json", &pretty(record))
+    let path = write_timed(&folder, "json", &pretty(record), write_new)
         .map_err(|error| Failure::io("write to", &folder, &error))?;
     record.id = Stored::at(path.clone()).id;
     Ok(path)
@@ -100,7 +103,7 @@ pub(crate) fn store_cost(project_dir: &Path, mut record: Record) -> Result<PathB
     (record.output, record.review, record.summary, record.blocking) = Default::default();
     (record.files, record.reviewed_lines) = Default::default();
     let folder = prepare(project_dir)?;
-    write_timed(&folder, COST, &pretty(&record))
+    write_timed(&folder, COST, &pretty(&record), write_new)
         .map_err(|error| Failure::io("write to", &folder, &error))
 }
 
@@ -122,18 +125,24 @@ impl AnswerFolders {
         }
     }
 
+    /// Writes an answer that has just arrived, in case the run is killed. The run normally removes
+    /// the file within moments, so this does not wait for the disk.
+    pub(crate) fn journal(&self, text: &str) -> Option<PathBuf> {
+        self.write(text, write_new_unsynced)
+    }
+
     /// Writes the text to the first folder that can be written, and returns its path. Returns
     /// `None` if there is no such folder.
-    pub(crate) fn write(&self, text: &str) -> Option<PathBuf> {
+    fn write(&self, text: &str, write: WriteNew) -> Option<PathBuf> {
         let beside_records = self.project_dir.as_deref().and_then(|project| prepare(project).ok());
         let mut folders = beside_records.iter().chain(&self.others);
-        folders.find_map(|folder| write_timed(folder, "answer.txt", text).ok())
+        folders.find_map(|folder| write_timed(folder, "answer.txt", text, write).ok())
     }
 
     /// Saves an answer that could not be used, and returns a message that says where. If it cannot
     /// be saved, the message contains the answer.
     pub(crate) fn keep(&self, text: &str) -> String {
-        match self.write(text) {
+        match self.write(text, write_new) {
             Some(path) => format!("the model's raw answer is kept in `{}`", path.display()),
             None => {
                 format!(
@@ -166,8 +175,8 @@ fn prepare(project_dir: &Path) -> Result<PathBuf> {
 
 /// Writes a new file that is named after the current time. If the name is taken, uses the next free
 /// microsecond.
-fn write_timed(folder: &Path, ending: &str, text: &str) -> io::Result<PathBuf> {
-    write_from(super::clock::now(), folder, ending, text)
+fn write_timed(folder: &Path, ending: &str, text: &str, write: WriteNew) -> io::Result<PathBuf> {
+    write_from(super::clock::now(), folder, ending, text, write)
 }
 
 fn write_from(
@@ -175,10 +184,11 @@ fn write_from(
     folder: &Path,
     ending: &str,
     text: &str,
+    write: WriteNew,
 ) -> io::Result<PathBuf> {
     loop {
         let path = folder.join(format!("{}.{ending}", time.strftime("%Y-%m-%dT%H-%M-%S-%6f")));
-        match write_new(&path, text.as_bytes()) {
+        match write(&path, text.as_bytes()) {
             Err(error)
                 if error.kind() == ErrorKind::AlreadyExists && path.symlink_metadata().is_ok() =>
             {
@@ -198,7 +208,7 @@ mod tests {
         let project = tempfile::tempdir().unwrap();
         let instant = jiff::civil::date(2026, 1, 2).at(3, 4, 5, 0);
         for text in ["first", "second"] {
-            write_from(instant, &folder(project.path()), "json", text).unwrap();
+            write_from(instant, &folder(project.path()), "json", text, write_new).unwrap();
         }
         let ids: Vec<String> =
             list(project.path()).unwrap().into_iter().map(|stored| stored.id).collect();

@@ -3,11 +3,11 @@
 mod document;
 mod paths;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use junior_base::{Failure, Result};
 use junior_change::{Change, Contents, FileDiff, Side, Status};
 
@@ -17,12 +17,13 @@ type MaskedFiles = HashMap<(Side, String), Option<Rc<MaskedFile>>>;
 
 /// Reads the files of a change for checking and drawing findings. It caches each file that it reads.
 pub(crate) struct Code<'a> {
+    change: &'a Change,
     contents: &'a dyn Contents,
     /// The changed files, under their names before and after.
     changed: HashMap<&'a str, &'a FileDiff>,
     /// Maps a file name to the path of the changed file with that name, or `None` if several have
-    /// it.
-    by_name: HashMap<&'a str, Option<&'a str>>,
+    /// it. It is built on first use.
+    by_name: OnceCell<HashMap<&'a str, Option<&'a str>>>,
     documents: RefCell<MaskedFiles>,
     /// The first failure to read a file. It becomes a notice, so the model's answer is not lost.
     unread: RefCell<Option<Failure>>,
@@ -31,17 +32,14 @@ pub(crate) struct Code<'a> {
 impl<'a> Code<'a> {
     pub(crate) fn new(change: &'a Change, contents: &'a dyn Contents) -> Self {
         let renamed = change.files.iter().filter(|file| file.status == Status::Renamed);
-        let mut changed: HashMap<_, _> = renamed.map(|file| (file.path_before(), file)).collect();
-        let mut by_name = HashMap::new();
-        for file in &change.files {
-            changed.insert(&file.path, file);
-            let entry = by_name.entry(paths::last_name(&file.path));
-            entry.and_modify(|path| *path = None).or_insert(Some(file.path.as_str()));
-        }
+        let mut changed = HashMap::with_capacity(change.files.len());
+        changed.extend(renamed.map(|file| (file.path_before(), file)));
+        changed.extend(change.files.iter().map(|file| (file.path.as_str(), file)));
         Self {
+            change,
             contents,
             changed,
-            by_name,
+            by_name: OnceCell::new(),
             documents: RefCell::default(),
             unread: RefCell::default(),
         }
@@ -67,6 +65,19 @@ impl<'a> Code<'a> {
             }
             None => Ok(None),
         }
+    }
+
+    /// The path of the only changed file that has this name.
+    fn path_named(&self, name: &str) -> Option<&'a str> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = HashMap::new();
+            for file in &self.change.files {
+                let entry = by_name.entry(paths::last_name(&file.path));
+                entry.and_modify(|path| *path = None).or_insert(Some(file.path.as_str()));
+            }
+            by_name
+        });
+        *by_name.get(name)?
     }
 
     fn load(&self, side: Side, path: &str) -> Option<MaskedFile> {

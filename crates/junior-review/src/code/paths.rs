@@ -24,7 +24,7 @@ impl Code<'_> {
     /// finding's quote is found in it.
     pub(crate) fn ending_with(&self, written: &str) -> Option<String> {
         let ending = tidy(written);
-        let path = (*self.by_name.get(last_name(&ending))?)?;
+        let path = self.path_named(last_name(&ending))?;
         path.strip_suffix(&ending)?.ends_with('/').then(|| path.to_owned())
     }
 

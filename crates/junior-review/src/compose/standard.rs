@@ -1,9 +1,9 @@
 //! Builds the system prompt and the user message of the standard review.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::fmt::Write;
 
+use foldhash::HashSet;
 use junior_change::FileDiff;
 
 use super::fence::{clipped, one_line, push_block, push_prose, span};

@@ -90,19 +90,13 @@ fn find(text: &str) -> Vec<Secret> {
     // Most blocks have no hit, and are passed over with one branch.
     let mut start = 0;
     while let Some(block) = scan.text[start..].first_chunk::<{ BLOCK_BYTES + 3 }>() {
-        let mut hits = 0;
-        for at in 0..BLOCK_BYTES {
-            let four = *block[at..].first_chunk().expect("the block has three bytes more");
-            hits |= u64::from(TRIGGERS[slot(four)]) << (8 * at);
-        }
-        if hits != 0 {
-            scan.try_hits(start, hits);
+        let four = |at: usize| *block[at..].first_chunk().expect("the block has three bytes more");
+        if (0..BLOCK_BYTES).fold(0, |any, at| any | TRIGGERS[slot(four(at))]) != 0 {
+            scan.try_hits(start);
         }
         start += BLOCK_BYTES;
     }
-    for (at, last) in scan.text[start..].windows(4).enumerate() {
-        scan.try_hits(start + at, TRIGGERS[slot([last[0], last[1], last[2], last[3]])].into());
-    }
+    scan.try_hits(start);
     let mut found = scan.found;
     // If two rules match one secret, prefer the specific kind, such as `github-token`.
     found.sort_by_key(|secret| (secret.span.start, matches!(secret.kind, "password" | "secret")));
@@ -141,17 +135,20 @@ type Family = fn(&[u8], usize, &mut Vec<Secret>) -> usize;
 const FAMILIES: [Family; 4] = [tokens::find, assignments::find, private_keys::find, logins::find];
 
 impl Scan<'_> {
-    /// Runs the scanners whose triggers matched. `hits` has a byte for each offset from `start` on,
-    /// with a bit for each family to try there.
-    #[cold]
-    fn try_hits(&mut self, start: usize, mut hits: u64) {
-        while hits != 0 {
-            let bit = hits.trailing_zeros() as usize;
-            let (at, family) = (start + bit / 8, bit % 8);
-            if at >= self.read_to[family] {
-                self.read_to[family] = FAMILIES[family](self.text, at, &mut self.found);
+    /// Runs the scanners whose triggers match in the block at `start`, which the end of the text may
+    /// cut short.
+    #[inline(never)]
+    fn try_hits(&mut self, start: usize) {
+        let text = self.text;
+        for (four, at) in text[start..].windows(4).zip(start..start + BLOCK_BYTES) {
+            let mut hits = TRIGGERS[slot([four[0], four[1], four[2], four[3]])];
+            while hits != 0 {
+                let family = hits.trailing_zeros() as usize;
+                if at >= self.read_to[family] {
+                    self.read_to[family] = FAMILIES[family](text, at, &mut self.found);
+                }
+                hits &= hits - 1;
             }
-            hits &= hits - 1;
         }
     }
 }

@@ -141,7 +141,8 @@ impl Setting {
 
     /// `JUNIOR_<NAME>`, then the bare names.
     pub(crate) fn all_variables(&self) -> impl Iterator<Item = String> {
-        let own = format!("JUNIOR_{}", self.name().to_uppercase());
+        let mut own = ["JUNIOR_", self.name()].concat();
+        own.make_ascii_uppercase();
         std::iter::once(own).chain(self.variables.iter().map(|&name| name.to_owned()))
     }
 

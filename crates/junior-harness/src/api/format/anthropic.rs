@@ -31,11 +31,11 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
         [without_nulls(json!({"type": "text", "text": text, "cache_control": cache}), &[])]
     });
     let thinks = request.effort.is_some() && request.may_send(OptionalField::AdaptiveThinking);
-    let body = json!({
+    let mut body = json!({
         "model": request.model,
         "max_tokens": request.max_tokens,
         "system": system,
-        "messages": messages.collect::<Value>(),
+        "messages": null,
         "cache_control": cache,
         "output_config": {
             "format": request.schema.map(|schema| json!({"type": "json_schema", "schema": schema})),
@@ -48,6 +48,7 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
         "fallbacks": request.may_send(OptionalField::RefusalFallback).then_some("default"),
         "stream": request.may_send(OptionalField::Streaming),
     });
+    body["messages"] = messages.collect();
     let body = without_nulls(body, &["output_config"]);
     EncodedRequest { headers: headers(request), ..EncodedRequest::new("v1/messages", body) }
 }

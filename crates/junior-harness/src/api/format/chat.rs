@@ -29,7 +29,7 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
     let asks_for_usage = is_streamed && request.may_send(OptionalField::StreamedUsage);
     let mut body = json!({
         "model": request.model,
-        "messages": messages(request, result),
+        "messages": null,
         "response_format": format,
         "tools": (request.tool_offer != ToolOffer::Absent).then(|| tools(request)),
         "tool_choice": (request.tool_offer == ToolOffer::Withheld).then_some("none"),
@@ -39,6 +39,7 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
         "stream": is_streamed.then_some(true),
         "stream_options": asks_for_usage.then(|| json!({"include_usage": true})),
     });
+    body["messages"] = messages(request, result).into();
     if request.host == HostKind::OpenRouter {
         // Without these, OpenRouter may pick a host that ignores the schema, or shorten a long
         // prompt.

@@ -39,14 +39,15 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
     });
     let thinks =
         is_claude && request.effort.is_some() && request.may_send(OptionalField::AdaptiveThinking);
-    let body = json!({
+    let mut body = json!({
         "system": request.system.map(system),
-        "messages": messages.collect::<Value>(),
+        "messages": null,
         "inferenceConfig": {"maxTokens": request.max_tokens},
         "toolConfig": has_tools.then(|| json!({"tools": tools.collect::<Value>()})),
         "outputConfig": {"textFormat": format, "effort": request.effort},
         "additionalModelRequestFields": thinks.then(|| json!({"thinking": {"type": "adaptive"}})),
     });
+    body["messages"] = messages.collect();
     let method =
         if request.may_send(OptionalField::Streaming) { "converse-stream" } else { "converse" };
     let path = format!("model/{}/{method}", utf8_percent_encode(request.model, ESCAPED_IN_ID));

@@ -24,9 +24,9 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
         json!({"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters})
     });
     let tools = json!([{"functionDeclarations": functions.collect::<Value>()}]);
-    let body = json!({
+    let mut body = json!({
         "systemInstruction": request.system.map(|text| json!({"parts": [{"text": text}]})),
-        "contents": contents.collect::<Value>(),
+        "contents": null,
         "tools": (request.tool_offer != ToolOffer::Absent).then_some(tools),
         "toolConfig": {
             "functionCallingConfig": (request.tool_offer == ToolOffer::Withheld).then(|| json!({"mode": "NONE"})),
@@ -39,6 +39,7 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
             "thinkingConfig": request.effort.map(|effort| json!({"thinkingLevel": effort.to_uppercase()})),
         },
     });
+    body["contents"] = contents.collect();
     let is_streamed = request.may_send(OptionalField::Streaming);
     let method = if is_streamed { "streamGenerateContent" } else { "generateContent" };
     let path = format!("models/{}:{method}", request.model.trim_start_matches("models/"));

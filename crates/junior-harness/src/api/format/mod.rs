@@ -1,5 +1,8 @@
 //! The wire formats. Each turns a [`TurnRequest`] into JSON, and a response's JSON into a
 //! [`ModelTurn`]. They do no I/O, and know no address and no key.
+//!
+//! `json!` copies every value that it is given, and the messages hold the whole diff. Each format
+//! therefore leaves their field null at first, and then moves them into it.
 
 mod anthropic;
 mod chat;

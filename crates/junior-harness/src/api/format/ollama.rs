@@ -16,9 +16,9 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
             json!({"role": "tool", "tool_name": call.name, "tool_call_id": call.id, "content": it});
         without_nulls(result, &[])
     };
-    let body = json!({
+    let mut body = json!({
         "model": request.model,
-        "messages": chat::messages(request, result),
+        "messages": null,
         "format": request.schema,
         "tools": (request.tool_offer == ToolOffer::Offered).then(|| chat::tools(request)),
         "think": request.effort.map(|effort| if effort == "none" { json!(false) } else { json!(effort) }),
@@ -27,6 +27,7 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
         "shift": false,
         "stream": request.may_send(OptionalField::Streaming),
     });
+    body["messages"] = chat::messages(request, result).into();
     EncodedRequest::new("api/chat", without_nulls(body, &["options"]))
 }
 

@@ -34,10 +34,10 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
     let system = Digest::new().part(request.system.unwrap_or_default()).hex();
     // With `store: false`, the reasoning must be returned encrypted, to be sent in the next turn.
     let keeps_reasoning = request.may_send(OptionalField::EncryptedReasoning);
-    let body = json!({
+    let mut body = json!({
         "model": request.model,
         "instructions": request.system,
-        "input": input.collect::<Value>(),
+        "input": null,
         "text": {"format": format},
         "tools": (request.tool_offer != ToolOffer::Absent).then(|| tools.collect::<Value>()),
         "tool_choice": (request.tool_offer == ToolOffer::Withheld).then_some("none"),
@@ -49,6 +49,7 @@ pub(super) fn encode(request: &TurnRequest<'_>) -> EncodedRequest {
         "include": keeps_reasoning.then_some(["reasoning.encrypted_content"]),
         "stream": request.may_send(OptionalField::Streaming),
     });
+    body["input"] = input.collect();
     EncodedRequest::new("responses", without_nulls(body, &["text", "reasoning"]))
 }
 

@@ -5,8 +5,7 @@ mod packing;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
-
+use foldhash::{HashMap, HashMapExt};
 use junior_base::text::grouped;
 use junior_change::Change;
 
@@ -77,18 +76,21 @@ fn related_order(change: &Change, measured: Vec<Measured>) -> Vec<Vec<Measured>>
     let path = |file: &Measured| change.files[file.index].path.as_str();
     // A test is grouped with the source file of the same name, unless several folders have one.
     let mut homes: HashMap<&str, Option<&str>> = HashMap::new();
-    for source in measured.iter().filter(|file| file.role == Role::Source).map(path) {
+    let has_tests = measured.iter().any(|file| file.role == Role::Test);
+    for source in measured.iter().filter(|file| has_tests && file.role == Role::Source).map(path) {
         let folder = Some(kinds::folder(source));
         let home = homes.entry(kinds::topic(source)).or_insert(folder);
         *home = folder.filter(|_| *home == folder);
     }
-    let mut groups = std::collections::BTreeMap::<_, Vec<Measured>>::new();
-    for file in measured {
+    let with_group = |file: Measured| {
         let topic = kinds::topic(path(&file));
         let home = homes.get(topic).copied().flatten().filter(|_| file.role == Role::Test);
-        groups.entry((home.unwrap_or(kinds::folder(path(&file))), topic)).or_default().push(file);
-    }
-    groups.into_values().collect()
+        ((home.unwrap_or(kinds::folder(path(&file))), topic), file)
+    };
+    let mut files: Vec<_> = measured.into_iter().map(with_group).collect();
+    files.sort_by_key(|(group, _)| *group);
+    let groups = files.chunk_by(|one, next| one.0 == next.0);
+    groups.map(|group| group.iter().map(|(_, file)| *file).collect()).collect()
 }
 
 /// Divides a change for a harness that reads the diffs from files. Only files that look generated
@@ -168,7 +170,7 @@ fn divide_text(text: &str, cap: usize, max_parts: usize) -> Division {
 fn cut_for_size(path: &str, why: &str) -> NotReviewed {
     NotReviewed {
         path: path.to_owned(),
-        reason: format!("cut for size: {why}"),
+        reason: ["cut for size: ", why].concat(),
         kind: Omission::Cut,
     }
 }

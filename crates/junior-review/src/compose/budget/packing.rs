@@ -8,6 +8,7 @@ use crate::compose::kinds::{self, Role};
 use crate::compose::part::{Part, Piece};
 
 /// The size of a file's diff in characters, and its priority.
+#[derive(Clone, Copy)]
 pub(super) struct Measured {
     pub index: usize,
     pub role: Role,
@@ -22,7 +23,7 @@ impl Measured {
         let file = &change.files[index];
         let body = file.hunks.iter().map(size).sum();
         let (role, is_last) = (kinds::role(&file.path), selection.read_last.contains(&file.path));
-        Self { index, role, is_last, header: file.header.chars().count(), body }
+        Self { index, role, is_last, header: characters(&file.header), body }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -31,7 +32,12 @@ impl Measured {
 }
 
 fn size(hunk: &Hunk) -> usize {
-    hunk.text.chars().count()
+    characters(&hunk.text)
+}
+
+/// Counts characters. Most diffs are ASCII, and checking that is faster than counting.
+fn characters(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
 }
 
 /// Keeps related files together where `max_parts` holds them all. Where it does not, source gets
@@ -90,6 +96,8 @@ enum Fit {
 struct Packer<'a> {
     change: &'a Change,
     cap: usize,
+    /// The words that say that something is over the cap.
+    over_cap: String,
     max_parts: usize,
     fit: Fit,
     whole_hunks_only: bool,
@@ -101,7 +109,8 @@ struct Packer<'a> {
 impl<'a> Packer<'a> {
     fn new(change: &'a Change, cap: usize, max_parts: usize, fit: Fit) -> Self {
         let (parts, division) = Default::default();
-        Self { change, cap, max_parts, fit, whole_hunks_only: false, parts, division }
+        let over_cap = over(cap);
+        Self { change, cap, over_cap, max_parts, fit, whole_hunks_only: false, parts, division }
     }
 
     fn place(&mut self, file: &Measured) {
@@ -114,23 +123,26 @@ impl<'a> Packer<'a> {
         let room = self.cap.saturating_sub(file.header);
         let (mut sent, mut complete) = (false, !diff.hunks.is_empty());
         let (mut long_hunk, mut long_line) = (false, false);
+        let may_divide = !self.whole_hunks_only;
         for hunk in &diff.hunks {
-            let too_long = size(hunk) > room;
-            long_hunk |= too_long;
-            let smaller = if too_long && !self.whole_hunks_only {
-                let divided = hunks::divide(hunk, room);
-                long_line |= divided.lost_a_line;
-                divided.hunks
-            } else {
-                vec![hunk.clone()]
-            };
-            for hunk in smaller {
-                let placed = self.place_hunk(file, hunk);
+            let hunk_size = size(hunk);
+            long_hunk |= hunk_size > room;
+            let mut place = |hunk: &Hunk, size| {
+                let placed = self.place_hunk(file, hunk, size);
                 sent |= placed;
                 complete &= placed;
+            };
+            if hunk_size > room && may_divide {
+                let divided = hunks::divide(hunk, room);
+                long_line |= divided.lost_a_line;
+                for smaller in &divided.hunks {
+                    place(smaller, size(smaller));
+                }
+            } else {
+                place(hunk, hunk_size);
             }
         }
-        if long_hunk && sent && !self.whole_hunks_only {
+        if long_hunk && sent && may_divide {
             self.division.divided.push(diff.path.clone());
         }
         if !complete || long_line {
@@ -140,25 +152,24 @@ impl<'a> Packer<'a> {
                 (_, _, true) => "some of its hunks are ",
                 (_, _, false) => "",
             };
-            self.division.cut.push(cut_for_size(&diff.path, &format!("{what}{}", over(self.cap))));
+            self.division.cut.push(cut_for_size(&diff.path, &[what, &self.over_cap].concat()));
         }
     }
 
-    fn place_hunk(&mut self, file: &Measured, hunk: Hunk) -> bool {
-        let size = size(&hunk);
+    fn place_hunk(&mut self, file: &Measured, hunk: &Hunk, size: usize) -> bool {
         let first = self.first_candidate();
         for (part, room) in &mut self.parts[first..] {
             if let Some(piece) = part.pieces.last_mut().filter(|piece| piece.file == file.index)
                 && size <= *room
             {
-                piece.hunks.push(hunk);
+                piece.hunks.push(hunk.clone());
                 *room -= size;
                 return true;
             }
         }
         let Some(at) = self.part_with_room(file.header + size) else { return false };
         let (part, room) = &mut self.parts[at];
-        part.pieces.push(Piece { file: file.index, hunks: vec![hunk], whole: false });
+        part.pieces.push(Piece { file: file.index, hunks: vec![hunk.clone()], whole: false });
         *room -= file.header + size;
         true
     }
