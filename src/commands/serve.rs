@@ -74,7 +74,7 @@ fn set_up(args: &SetupArgs, context: &Context) -> Result<Exit> {
             let (organization, name) = (args.organization.as_deref(), args.name.as_deref());
             let show = |page: &str| sink::print(format!("Open this in your browser: {page}\n"));
             let app = AppRegistration { server_url, organization, name, listen: &args.listen };
-            next_steps(&app.run(&context.launch(Overrides::default())?, show, &context.cancel)?)
+            next_steps(&app.run(&context.launch(Overrides::default())?, &show, &context.cancel)?)
         }
         (Some(forge), _) => instructions(&[forge], url.unwrap_or(EXAMPLE_URL)),
         (None, None) => instructions(&ForgeKind::ALL, EXAMPLE_URL),

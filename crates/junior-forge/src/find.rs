@@ -35,12 +35,25 @@ pub enum FoundRequest {
 }
 
 /// Works out which pull request a run is about. Sends nothing.
+#[inline]
 pub fn find(
     query: &RequestQuery,
     settings: &ForgeSettings,
     env: &Environment,
 ) -> Result<FoundRequest> {
-    let (wanted, given) = (ForgeKind::of_runbook(query.runbook), SiteInputs { settings, env });
+    let wanted = ForgeKind::of_runbook(query.runbook);
+    let roams = query.publishes && ROAMING_RUNBOOKS.contains(&query.runbook);
+    if query.named.is_none() && wanted.is_none() && !roams {
+        return Ok(FoundRequest::Nothing);
+    }
+    search(query, wanted, SiteInputs { settings, env })
+}
+
+fn search(
+    query: &RequestQuery,
+    wanted: Option<ForgeKind>,
+    given: SiteInputs,
+) -> Result<FoundRequest> {
     let finder = RequestFinder { given, origin: query.origin.and_then(GitRemote::parse) };
     if let Some(named) = query.named {
         return finder.named(named.trim(), wanted)?.checked().map(FoundRequest::At);
@@ -51,8 +64,7 @@ pub fn find(
             Err(missing) => FoundRequest::Unnamed(missing),
         });
     }
-    let roams = query.publishes && ROAMING_RUNBOOKS.contains(&query.runbook);
-    match finder.ci_forge().filter(|_| roams) {
+    match finder.ci_forge() {
         Some(forge) => match finder.in_variables(forge, None)? {
             Ok(address) if address.account(given)?.is_somebody() => {
                 address.checked().map(FoundRequest::At)

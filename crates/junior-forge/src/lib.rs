@@ -4,6 +4,9 @@
 //! format behind the traits `ForgeSite` and `Forge`. What to post, edit or resolve is decided once,
 //! in `plan`, which knows no forge. All state lives in the pull request, in the hidden markers of
 //! our own comments.
+//!
+//! A release does not optimise this crate. The few functions that every run calls are `#[inline]`,
+//! so that they are compiled into their optimised callers, and a local review loads none of the rest.
 
 mod account;
 mod address;

@@ -70,6 +70,7 @@ impl FromIterator<(&'static ForgeSetting, ForgeValue)> for ForgeSettings {
 }
 
 impl ForgeSettings {
+    #[inline]
     pub fn text(&self, key: &str) -> Option<&str> {
         if let ForgeValue::Text(text) = self.get(key)? { Some(text) } else { None }
     }
@@ -78,6 +79,7 @@ impl ForgeSettings {
         if let ForgeValue::Number(number) = self.get(key)? { Some(*number) } else { None }
     }
 
+    #[inline]
     pub(crate) fn secret(&self, key: &str) -> Option<&Secret> {
         if let ForgeValue::Secret(secret) = self.get(key)? { Some(secret) } else { None }
     }
@@ -87,31 +89,37 @@ impl ForgeSettings {
     }
 
     /// Every forge's token.
+    #[inline]
     pub fn tokens(&self) -> Vec<&Secret> {
         self.0.iter().filter_map(|(setting, _)| self.secret(setting.key)).collect()
     }
 
     /// The key and the address of each server that is configured.
+    #[inline]
     pub fn servers(&self) -> Vec<(&str, &str)> {
         self.with_role(SettingRole::Server).collect()
     }
 
     /// The commits that a CI system says to compare a checkout with, in order of precedence.
+    #[inline]
     pub fn base_commits(&self) -> impl Iterator<Item = &str> {
         let bases = self.with_role(SettingRole::BaseCommit).map(|(_, commit)| commit);
         bases.chain(self.start_commit())
     }
 
     /// The commit after which a CI system says to review a pull request.
+    #[inline]
     pub fn start_commit(&self) -> Option<&str> {
         self.with_role(SettingRole::StartCommit).map(|(_, commit)| commit).next()
     }
 
+    #[inline]
     fn with_role(&self, role: SettingRole) -> impl Iterator<Item = (&str, &str)> {
         let matching = self.0.iter().filter(move |(setting, _)| setting.role == role);
         matching.filter_map(|(setting, _)| Some((setting.key, self.text(setting.key)?)))
     }
 
+    #[inline]
     fn get(&self, key: &str) -> Option<&ForgeValue> {
         self.0.iter().find(|(setting, _)| setting.key == key).map(|(_, value)| value)
     }

@@ -31,6 +31,7 @@ macro_rules! forges {
         impl ForgeKind {
             pub const ALL: [Self; [$(Self::$name),+].len()] = [$(Self::$name),+];
 
+            #[inline]
             pub(crate) fn forge(self) -> &'static dyn Forge {
                 match self {
                     $(Self::$name => &$folder::$name),+
@@ -64,6 +65,7 @@ forges! {
 }
 
 impl ForgeKind {
+    #[inline]
     pub fn of_runbook(runbook: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.runbook() == runbook)
     }
@@ -88,11 +90,13 @@ impl ForgeKind {
         self.profile().name
     }
 
+    #[inline]
     pub fn runbook(self) -> &'static str {
         self.profile().runbook
     }
 
     /// One line that says what the runbook does.
+    #[inline]
     pub fn runbook_help(self) -> &'static str {
         self.profile().runbook_help
     }
@@ -103,10 +107,12 @@ impl ForgeKind {
     }
 
     /// The settings of all forges, and Jira's.
+    #[inline]
     pub fn all_settings() -> impl Iterator<Item = &'static ForgeSetting> {
         Self::ALL.into_iter().flat_map(|kind| kind.profile().settings).chain(&crate::jira::SETTINGS)
     }
 
+    #[inline]
     pub(crate) fn profile(self) -> &'static ForgeProfile {
         self.forge().profile()
     }

@@ -1,12 +1,13 @@
 //! Signing in to GitHub as an App, which gets a short-lived token for one repository at a time.
 
 mod registration;
+mod signing;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use jsonwebtoken::EncodingKey;
 use junior_base::text::{decode, excerpt};
 use junior_base::{Cancel, Environment, Failure, Result, Secret, read_at_most};
 use junior_http::{Client, Request};
@@ -107,8 +108,7 @@ impl GitHubApp {
     fn sign_in(&self) -> Result<String> {
         let iat = jsonwebtoken::get_current_timestamp() - 60;
         let claims = Claims { iat, exp: iat + 600, iss: &self.id };
-        jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.key)
-            .map_err(|_| not_a_key())
+        signing::sign(&claims, &self.key).map_err(|_| not_a_key())
     }
 }
 

@@ -72,7 +72,7 @@ impl AppRegistration<'_> {
     pub fn run(
         &self,
         launch: &Launch,
-        show: impl Fn(&str) -> Result<()>,
+        show: &dyn Fn(&str) -> Result<()>,
         cancel: &Cancel,
     ) -> Result<RegisteredApp> {
         let variables_file = launch.cwd.join(VARIABLES_FILE);
@@ -111,7 +111,7 @@ impl AppRegistration<'_> {
     async fn wait_for_code(
         &self,
         github: &str,
-        show: impl Fn(&str) -> Result<()>,
+        show: &dyn Fn(&str) -> Result<()>,
         cancel: &Cancel,
     ) -> Result<String> {
         let listener = server::listen(self.listen).await?;
