@@ -22,7 +22,7 @@ use crate::urls::server_url;
 pub(crate) static SETTINGS: [ForgeSetting; 4] = [
     ForgeSetting::new(URL, Server, &["JIRA_URL"], "Jira's address, from which a pull request's issues are read"),
     ForgeSetting::new(TOKEN, Token, &["JIRA_TOKEN"], "The token for Jira"),
-    ForgeSetting::new(EMAIL, Name, &["JIRA_EMAIL"], "The account's address, for Jira Cloud"),
+    ForgeSetting::new(EMAIL, Name, &["JIRA_EMAIL"], "The account's email address, for Jira Cloud"),
     ForgeSetting::new(PROJECTS, Name, &["JIRA_PROJECTS"], "The keys of the Jira projects that may be read, with commas between them"),
 ];
 const URL: &str = "output.jira_url";

@@ -15,7 +15,7 @@ use crate::response::Exchange;
 use crate::{Error, ErrorKind, Method, Request, Response, Stream, redirect, runtime, tls};
 
 const MAX_REDIRECTS: usize = 10;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long an idle connection is reused. Many servers close one after five seconds, and if a write
 /// fails at that moment, there is no telling whether the server received it.
 const MAX_IDLE: Duration = Duration::from_secs(4);

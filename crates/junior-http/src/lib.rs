@@ -7,6 +7,7 @@
 mod client;
 mod error;
 mod events;
+mod library;
 mod proxy;
 mod redirect;
 mod request;
@@ -18,6 +19,7 @@ mod tls;
 pub use client::Client;
 pub use error::{Error, ErrorKind};
 pub use events::{ServerEvent, is_event_stream, server_events};
+pub use library::{explain, library_client};
 pub use request::{Method, Request};
 pub use response::{Headers, Response, Stream};
 pub use runtime::block_on;

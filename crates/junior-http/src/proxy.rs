@@ -14,6 +14,7 @@ pub(crate) struct ChosenProxy {
     /// The variable that named it, for messages.
     pub(crate) variable: &'static str,
     pub(crate) proxy: reqwest::Proxy,
+    pub(crate) address: Url,
     /// Whether the proxy itself is reached over TLS.
     pub(crate) needs_tls: bool,
 }
@@ -36,12 +37,13 @@ pub(crate) fn choose(env: &Environment, url: &Url) -> Result<Option<ChosenProxy>
     let address = Url::parse(&address).ok().filter(|it| SCHEMES.contains(&it.scheme()));
     let needs_tls = address.as_ref().is_some_and(|it| it.scheme() == "https");
     // The value stays out of the message: it may hold a password.
-    let proxy = address.filter(Url::has_host).and_then(|it| reqwest::Proxy::all(it).ok());
-    let proxy = proxy.ok_or_else(|| {
+    let address = address.filter(Url::has_host);
+    let proxy = address.and_then(|it| Some((reqwest::Proxy::all(it.clone()).ok()?, it)));
+    let (proxy, address) = proxy.ok_or_else(|| {
         Failure::usage(format!("`{variable}` does not name an HTTP or SOCKS proxy"))
             .hint("write it as `http://host:port` or `socks5h://host:port`")
     })?;
-    Ok(Some(ChosenProxy { variable, proxy, needs_tls }))
+    Ok(Some(ChosenProxy { variable, proxy, address, needs_tls }))
 }
 
 fn is_loopback(url: &Url) -> bool {

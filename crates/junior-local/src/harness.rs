@@ -1,22 +1,22 @@
 //! The `local` harness: finds the model, loads it on the first call, and answers with it.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, TryLockError};
 use std::time::Duration;
 
-use junior_base::text::{counted, grouped};
+use junior_base::text::counted;
 use junior_base::{Cancel, Environment, Failure, Result};
 use junior_harness::{Activity, Call, CallFailure, FailureCause, Harness, Profile, Reply, Request};
-use junior_transformer::Transformer;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::decoder::Decoder;
 use crate::files::{Description, ModelFiles};
-use crate::grammar::Grammar;
 use crate::hub::{Cache, Name, Remote};
 use crate::load_error::ModelLoadError;
-use crate::source::Source;
+use crate::memory::{self, Footprint};
+use crate::model::Transformer;
+use crate::source::{DEFAULT_MODEL_FOOTPRINT, Source};
 use crate::turn::Turn;
-use crate::window::{MAX_PLANNED, Window};
+use crate::window::Window;
 use crate::{DEFAULT_MODEL, DEFAULT_MODEL_BYTES};
 
 /// Below this many parameters a model's verdict is not to be relied on.
@@ -24,30 +24,34 @@ const FEWEST_PARAMETERS: u64 = 1_000_000_000;
 
 const TURN_POLL: Duration = Duration::from_millis(25);
 
+/// The settings of the `local` harness.
 #[derive(Debug, Clone)]
 pub struct LocalOptions {
     /// A Hugging Face name, a folder or a GGUF file; `None` is [`DEFAULT_MODEL`].
     pub model: Option<String>,
-    /// What a relative path starts from.
+    /// The folder that a relative path is resolved against.
     pub cwd: PathBuf,
     pub env: Environment,
-    /// For reading one request and answering it; zero is none. Downloading, loading and waiting
-    /// for another call do not count.
+    /// The time allowed for reading one request and answering it; zero is no limit. Downloading,
+    /// loading and waiting for another call do not count.
     pub timeout: Duration,
     pub max_output_tokens: Option<u64>,
     /// Stops the look-up of a model that is not on disk.
     pub cancel: Cancel,
 }
 
+/// The harness that runs a model inside the process.
 pub struct Local {
     options: LocalOptions,
     name: String,
     profile: Profile,
     download_bytes: Option<u64>,
-    /// One call at a time: each uses every core.
+    window: Window,
+    /// Calls take turns, because each one uses every core.
     stage: Mutex<Stage>,
 }
 
+/// How far the model has come, from its name to its opened files.
 enum Stage {
     Named(Name),
     Listed(Box<Remote>),
@@ -63,28 +67,31 @@ struct Opened {
 }
 
 impl Local {
-    /// Reads no weights. It asks the hub only about a model that is neither on disk nor the default.
+    /// Finds the model, and refuses one that cannot run here. It reads no weights, and asks the hub
+    /// only about a model that is neither on disk nor the default.
     pub fn new(options: LocalOptions) -> Result<Self> {
         let LocalOptions { model, cwd, env, cancel, .. } = &options;
         let name = model.as_deref().map(str::trim).filter(|name| !name.is_empty());
         let name = name.unwrap_or(DEFAULT_MODEL).to_owned();
-        let (architecture, download_bytes, stage) = match Source::find(&name, cwd, env)? {
+        let (architecture, file_bytes, stage) = match Source::find(&name, cwd, env)? {
             Source::Disk(files) => {
-                let architecture = files.architecture();
-                let architecture =
-                    architecture.map_err(|error| explain(error, &name, &files, env))?;
-                (Some(architecture), None, Stage::OnDisk(files))
+                let sizes = files.architecture().and_then(|it| Ok((it, files.weight_bytes()?)));
+                let (architecture, bytes) = sizes.map_err(|it| explain(it, &name, &files, env))?;
+                (Some(architecture), bytes, Stage::OnDisk(files))
             }
             Source::Hub(hub) if name == DEFAULT_MODEL => {
-                (None, Some(DEFAULT_MODEL_BYTES), Stage::Named(hub))
+                (None, DEFAULT_MODEL_BYTES, Stage::Named(hub))
             }
             Source::Hub(hub) => {
                 let remote = Box::new(Remote::look_up(&hub, env, cancel)?);
-                (Some(remote.architecture(cancel)?), Some(remote.bytes()), Stage::Listed(remote))
+                (Some(remote.architecture(cancel)?), remote.bytes(), Stage::Listed(remote))
             }
         };
-        // The default model is large enough, and has a longer window than is ever planned for.
-        let context = architecture.as_ref().map_or(MAX_PLANNED, |model| model.context);
+        let download_bytes = (!matches!(stage, Stage::OnDisk(_))).then_some(file_bytes);
+        let footprint = architecture
+            .as_ref()
+            .map_or(DEFAULT_MODEL_FOOTPRINT, |it| Footprint::of(it, file_bytes));
+        let context = footprint.context_within(memory::total_bytes(), &name)?;
         let window = Window::new(context, options.max_output_tokens);
         let profile = Profile {
             name: "local",
@@ -93,7 +100,7 @@ impl Local {
             max_request_chars: Some(window.max_request_chars()),
             too_small: architecture.is_some_and(|model| model.parameters() < FEWEST_PARAMETERS),
         };
-        Ok(Self { options, name, profile, download_bytes, stage: Mutex::new(stage) })
+        Ok(Self { options, name, profile, download_bytes, window, stage: Mutex::new(stage) })
     }
 
     /// The size of the model, if the first call will have to download it.
@@ -103,10 +110,9 @@ impl Local {
 
     fn take_turn(&self, cancel: &Cancel) -> Result<MutexGuard<'_, Stage>> {
         loop {
-            match self.stage.try_lock() {
-                Ok(stage) => return Ok(stage),
-                Err(TryLockError::Poisoned(stage)) => return Ok(stage.into_inner()),
-                Err(TryLockError::WouldBlock) => cancel.sleep(TURN_POLL)?,
+            cancel.check()?;
+            if let Some(stage) = self.stage.try_lock_for(TURN_POLL) {
+                return Ok(stage);
             }
         }
     }
@@ -122,6 +128,9 @@ impl Local {
                     (call.report)(Activity::Status("loading the model".into()));
                     let description =
                         files.describe().map_err(|error| self.explain(error, files))?;
+                    if let Some(warning) = &description.chat.warning {
+                        (call.report)(Activity::Warning(warning.clone()));
+                    }
                     let files = files.clone();
                     Stage::Opened(Box::new(Opened { files, description, transformer: None }))
                 }
@@ -142,11 +151,11 @@ impl Local {
             Some(prompt) => format!("{}\n\n{format}", prompt.trim_end()),
             None => format,
         };
-        let window = Window::new(model.architecture.context, self.options.max_output_tokens);
         let longest = model.tokenizer.pieces().iter().map(Vec::len).max().unwrap_or(1);
-        window.admit(system.len() + request.user_message.len(), longest)?;
+        self.window.admit(system.len() + request.user_message.len(), longest)?;
         let prompt = model.chat.frame(&model.tokenizer, &system, &request.user_message);
-        window.answer_budget(prompt.len()).map(|budget| (prompt, budget))
+        let prompt = prompt.map_err(|error| error.explain(&self.name, None))?;
+        self.window.answer_budget(prompt.len()).map(|budget| (prompt, budget))
     }
 }
 
@@ -161,14 +170,7 @@ impl Harness for Local {
         let (prompt, budget) = self
             .prompt(description, request)
             .map_err(|failure| CallFailure::new(FailureCause::WindowTooSmall, failure))?;
-        let grammar = Grammar::new(&request.schema, budget)?;
-        let fewest = grammar.start().cost();
-        if fewest > budget {
-            let (fewest, budget) = (counted(fewest, "token"), grouped(budget as u64));
-            let message = format!("an answer to this schema may need {fewest}, and has {budget}");
-            let hint = "raise `max_tokens_per_agent`, or shorten the request or the schema";
-            return Err(Failure::usage(message).hint(hint).into());
-        }
+        let mut decoder = Decoder::new(&request.schema, description.tokenizer.pieces(), budget)?;
         let transformer = if let Some(loaded) = transformer {
             loaded
         } else {
@@ -176,7 +178,6 @@ impl Harness for Local {
             transformer.insert(loaded.map_err(|error| self.explain(error, files))?)
         };
 
-        let mut decoder = Decoder::new(grammar.start(), description.tokenizer.pieces(), budget);
         let mut turn = Turn::start(transformer, call, self.options.timeout);
         let outcome = turn.read_prompt(&prompt).and_then(|logits| turn.write(logits, &mut decoder));
         let (text, usage) = (decoder.text(), turn.usage);
@@ -193,6 +194,15 @@ impl Harness for Local {
             } else {
                 counted(budget, "token")
             };
+            // An empty list of findings would pass for an approval, unless the model is too small.
+            if decoder.has_lost_a_list() && !self.profile.too_small {
+                let failure = Failure::external(format!(
+                    "the model could not answer within {limit}"
+                ))
+                .hint("raise `llm.timeout` or `llm.max_tokens_per_agent`, or review less at once");
+                let failure = CallFailure::new(FailureCause::CutShort, failure);
+                return Err(CallFailure { raw_text: Some(text), usage, ..failure });
+            }
             (call.report)(Activity::Warning(format!(
                 "the model had to end its answer early, to stay within {limit}"
             )));
@@ -201,7 +211,8 @@ impl Harness for Local {
     }
 }
 
-/// A damaged file in the cache is mended by deleting the repository's folder, not one link in it.
+/// Explains a load error. For a downloaded model, the advice names its whole folder in the cache,
+/// because deleting only a link there would leave the damaged file.
 fn explain(error: ModelLoadError, name: &str, files: &ModelFiles, env: &Environment) -> Failure {
     let cache = Name::parse(name).and_then(|name| Cache::new(&name, env).ok());
     let cached = cache.as_ref().map(Cache::folder).filter(|it| files.path().starts_with(it));

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use junior_base::Failure;
-use junior_base::text::printable;
+use junior_base::text::{excerpt, printable};
 
 /// Why a model cannot be loaded.
 #[derive(Debug)]
@@ -12,18 +12,37 @@ pub(crate) enum ModelLoadError {
     Damaged(String),
     Unsupported(String),
     Unreadable(PathBuf, io::Error),
+    /// candle failed, for example because the GPU is missing or full.
+    Engine(candle_core::Error),
     Cancelled,
 }
 
+impl From<candle_core::Error> for ModelLoadError {
+    fn from(cause: candle_core::Error) -> Self {
+        Self::Engine(cause)
+    }
+}
+
+/// Explains an error that candle gave while it loaded or ran a model.
+pub(crate) fn engine_failure(cause: &candle_core::Error) -> Failure {
+    Failure::external(format!("the model cannot run: {}", excerpt(&cause.to_string(), 300))).hint(
+        "in a build for a GPU, check that the GPU is there and has room; else use another model",
+    )
+}
+
 impl ModelLoadError {
-    /// A file that ends early or holds nonsense is damaged; any other fault is the disk's.
+    /// A file that ends early or holds invalid data is damaged. Any other error is a failure to read.
     pub(crate) fn reading(path: &Path, cause: io::Error) -> Self {
         let name = path.file_name().unwrap_or_default().display();
         match cause.kind() {
-            io::ErrorKind::UnexpectedEof => Self::Damaged(format!("`{name}` is cut short")),
+            io::ErrorKind::UnexpectedEof => Self::cut_short(&name.to_string()),
             io::ErrorKind::InvalidData => Self::Damaged(format!("in `{name}`, {cause}")),
             _ => Self::Unreadable(path.to_owned(), cause),
         }
+    }
+
+    pub(crate) fn cut_short(name: &str) -> Self {
+        Self::Damaged(format!("`{name}` is cut short"))
     }
 
     /// `cached` is the model's folder in the cache, if it was downloaded.
@@ -41,11 +60,12 @@ impl ModelLoadError {
             }
             Self::Unsupported(why) => {
                 Failure::usage(format!("cannot run the model `{model}`: {}", printable(&why))).hint(
-                    "choose a Llama 3, Qwen2, Qwen2.5, Qwen3 or SmolLM2 chat model, or serve this \
+                    "choose a Llama, Qwen, Gemma, Mistral or SmolLM2 chat model, or serve this \
                      one with Ollama or llama.cpp and use the `api` harness",
                 )
             }
             Self::Unreadable(path, cause) => Failure::io("read", &path, &cause),
+            Self::Engine(cause) => engine_failure(&cause),
             Self::Cancelled => Failure::cancelled(),
         }
     }

@@ -4,15 +4,19 @@ use std::path::{Path, PathBuf};
 
 use junior_base::text::excerpt;
 use junior_base::{Cancel, Environment, Failure, Result};
-use junior_transformer::Transformer;
 
 use crate::files::{CONFIG, ModelFiles, safetensors};
 use crate::hub::{Cache, Name, Wanted, files_in};
+use crate::memory::Footprint;
+use crate::model::Transformer;
 
 /// Qwen3 4B in its later, instruction-tuned release: it answers without thinking aloud first, has
 /// a long window and an Apache licence, and at four bits it fits in a laptop's memory.
 pub const DEFAULT_MODEL: &str = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M";
 pub const DEFAULT_MODEL_BYTES: u64 = 2_497_281_120;
+/// What the default model takes once it is loaded. Knowing it saves asking the hub.
+pub(crate) const DEFAULT_MODEL_FOOTPRINT: Footprint =
+    Footprint { weight_bytes: 3_100_000_000, bytes_per_token: 147_456, context: 262_144 };
 
 const FORMS: &str = "give `--model` a folder, a `.gguf` file, or a Hugging Face name such as \
                      `owner/name` or `owner/name:Q4_K_M`";

@@ -1,14 +1,16 @@
-//! One call's use of the model: reading the prompt and writing the answer, against the clock.
+//! One call's use of the model: it reads the prompt and writes the answer, within the timeout.
 
 use std::time::{Duration, Instant};
 
 use junior_base::text::{counted, grouped};
 use junior_base::{Failure, Result};
 use junior_harness::{Activity, Call, Usage};
-use junior_transformer::Transformer;
 
 use crate::decoder::Decoder;
+use crate::load_error::engine_failure;
+use crate::model::Transformer;
 
+/// One call in progress.
 pub(crate) struct Turn<'a> {
     transformer: &'a mut Transformer,
     call: &'a Call<'a>,
@@ -35,7 +37,8 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// What the last call read already, such as the system prompt, is not read again.
+    /// Reads the prompt, and returns the logits of the answer's first token. A beginning that it
+    /// shares with the previous prompt, such as the system prompt, is not read again.
     pub(crate) fn read_prompt(&mut self, prompt: &[u32]) -> Result<Vec<f32>> {
         let known = self.transformer.tokens().iter().zip(&prompt[..prompt.len() - 1]);
         let known = known.take_while(|(old, new)| old == new).count();
@@ -81,7 +84,7 @@ impl<'a> Turn<'a> {
         let (cancel, timeout, started) = (self.call.cancel, self.timeout, self.started);
         let proceed =
             || !cancel.is_cancelled() && (timeout.is_zero() || started.elapsed() < timeout);
-        let logits = self.transformer.read(tokens, &proceed);
+        let logits = self.transformer.read(tokens, &proceed).map_err(|it| engine_failure(&it))?;
         cancel.check()?;
         logits.ok_or_else(|| {
             Failure::external(format!(
@@ -93,8 +96,8 @@ impl<'a> Turn<'a> {
     }
 }
 
-/// How many more tokens there is time for, once the timeout is near: an answer that ends early is
-/// worth more than minutes of work that end in none.
+/// How many more tokens there is time for, once the timeout is near. The answer then ends early,
+/// which is better than losing it.
 fn affordable(
     written: usize,
     reading: Duration,
@@ -102,12 +105,12 @@ fn affordable(
     timeout: Duration,
 ) -> Option<usize> {
     let left = timeout.checked_sub(elapsed).filter(|&left| left < timeout / 4)?;
-    // Half of the pace so far, since each token is slower than the last.
+    // Assume half the speed so far, because each token is slower than the last.
     let writing = elapsed.saturating_sub(reading).as_micros().max(1);
     usize::try_from(left.as_micros() * written as u128 / (2 * writing)).ok()
 }
 
-/// Says early that the timeout will come first, rather than after ten minutes of waiting.
+/// A warning, if reading the prompt at this speed will take longer than the timeout.
 fn forecast(elapsed: Duration, share_read: f64, timeout: Duration) -> Option<String> {
     let (needed, allowed) = (elapsed.as_secs_f64() / share_read, timeout.as_secs_f64());
     (!timeout.is_zero() && needed > allowed).then(|| {

@@ -5,7 +5,7 @@ use junior_base::{Failure, Result};
 
 /// The most of a window that a request is planned to fill. A processor would take many minutes
 /// and gigabytes over more; a longer request that the model can hold is still read.
-pub(crate) const MAX_PLANNED: usize = 16_384;
+const MAX_PLANNED: usize = 16_384;
 
 const ANSWER_TOKENS: usize = 2048;
 /// Room for the schema and the chat format.

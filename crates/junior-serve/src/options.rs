@@ -25,12 +25,12 @@ impl ServerOption {
         Self::new("listen", "ADDRESS", Some("127.0.0.1:8080"), "The host and port to listen on"),
         Self::new("repositories", "GLOBS", None, "The repositories to serve, such as `acme/*,!acme/secrets`"),
         Self::new("database", "URL", None, "`postgres://…` to share the work between instances, or a SQLite file"),
-        Self::new("data-dir", "DIR", None, "The folder for the mirrors and the SQLite file"),
+        Self::new("data-dir", "DIR", None, "The folder for the repositories' local copies and the SQLite file"),
         Self::new("jobs", "N", Some("4"), "How many jobs this instance runs at once"),
-        Self::new("daily-tokens", "N", Some("10000000"), "The most tokens for one repository in a day; 0 is no cap"),
-        Self::new("mirror-megabytes", "N", Some("10000"), "The most disk space for mirrors; 0 keeps none"),
+        Self::new("daily-tokens", "N", Some("10000000"), "The daily token limit for each repository; 0 is no limit"),
+        Self::new("mirror-megabytes", "N", Some("10000"), "The disk space for local copies of the repositories; 0 keeps no copies"),
         Self::new("retry-seconds", "N", Some("5"), "The wait before a failed job's first retry"),
-        Self::new("takeover-seconds", "N", Some("15"), "How long an instance may be silent before its jobs are run again"),
+        Self::new("takeover-seconds", "N", Some("15"), "How long an instance may be unresponsive before its jobs are run again"),
         Self::new("stop-seconds", "N", Some("5"), "How long running jobs get to finish on SIGTERM"),
     ];
 

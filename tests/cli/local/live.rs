@@ -11,6 +11,7 @@ use crate::project::{Project, Run};
 const NAME: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const COMMIT: &str = "12fd25f77366fa6b3b4b768ec3050bf629380bac";
 const WEIGHTS_SHA256: &str = "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c";
+const WEIGHTS_POINTER: &str = "2ef707371406f95f8aa91fb03a75f22f3c568299";
 
 fn project() -> Project {
     Project::with_change().env("HARNESS", "local").env("MAX_TOKENS_PER_AGENT", "300")
@@ -33,14 +34,16 @@ pub(crate) fn hub(project: &Project) -> Server {
     let entry = |name: &str| {
         let (path, size) = (folder.join(name), fs::metadata(folder.join(name)).unwrap().len());
         let hash = project.program("git").arg("hash-object").arg(path).output().unwrap().stdout;
+        let hash = String::from_utf8(hash).unwrap();
         let lfs = (name == "model.safetensors").then(|| json!({"oid": WEIGHTS_SHA256}));
-        json!({"path": name, "size": size, "oid": String::from_utf8(hash).unwrap().trim(), "lfs": lfs})
+        let hash = if lfs.is_some() { WEIGHTS_POINTER } else { hash.trim() };
+        json!({"type": "file", "path": name, "size": size, "oid": hash, "lfs": lfs})
     };
     let names = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
     let tree: Value = names.into_iter().map(entry).collect();
     Server::start(move |request| match request.path.rsplit_once('/').unwrap() {
         (at, "main") if at == format!("/api/models/{NAME}/revision") => {
-            Response::json(200, &json!({"sha": COMMIT}))
+            Response::json(200, &json!({"id": NAME, "sha": COMMIT}))
         }
         (at, COMMIT) if at == format!("/api/models/{NAME}/tree") => Response::json(200, &tree),
         (at, name) if at == format!("/{NAME}/resolve/{COMMIT}") => {

@@ -57,7 +57,7 @@ export function ChangeDialog({ change }: { change: Change }) {
             {Object.entries(SOURCES).map(([value, { name, meaning }]) =>
               option(value as Source, name, meaning),
             )}
-            {option(null, "Pull request", "On GitHub, GitLab, Bitbucket or Gitea")}
+            {option(null, "Pull request", "On GitHub, GitLab, Bitbucket, Azure DevOps or Gitea")}
           </fieldset>
           <div className="fields">
             {source ? (

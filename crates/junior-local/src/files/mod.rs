@@ -5,35 +5,29 @@ pub(crate) mod safetensors;
 mod weights;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use junior_base::Cancel;
-use junior_transformer::{Encoding, Transformer};
-use serde_json::Value;
+use serde::de::DeserializeOwned;
 
 use crate::architecture::Architecture;
-use crate::chat::ChatFormat;
+use crate::chat::{ChatFormat, ChatTemplate};
 use crate::load_error::ModelLoadError;
+use crate::model::{Backend, Transformer};
 use crate::tokenizer::Tokenizer;
-use weights::{Naming, Store};
+use weights::{Format, WeightFiles};
 
 pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const TOKENIZER: &str = "tokenizer.json";
 pub(crate) const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 pub(crate) const CHAT_TEMPLATE: &str = "chat_template.jinja";
+pub(crate) const CHAT_TEMPLATE_JSON: &str = "chat_template.json";
 
 /// The most that is read of a header or a JSON file.
 pub(crate) const MAX_HEADER_BYTES: u64 = 100 << 20;
 
-pub(crate) struct Tensor {
-    /// Outermost first.
-    shape: Vec<u64>,
-    /// Or the name of one that cannot be read.
-    encoding: Result<Encoding, String>,
-    offset: u64,
-}
-
+/// Where a model is on disk.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum ModelFiles {
     Folder(PathBuf),
@@ -70,11 +64,11 @@ impl ModelFiles {
             }
             Self::Gguf(_) => {
                 let header = header(&self.weight_files()?[0])?;
-                let template = header.text("tokenizer.chat_template").map(str::to_owned);
+                let template = ChatTemplate::from_gguf(&header);
                 (Architecture::from_gguf(&header)?, Tokenizer::from_gguf(&header)?, template)
             }
         };
-        let chat = ChatFormat::recognise(template.as_deref(), &tokenizer)?;
+        let chat = ChatFormat::new(&template, &tokenizer)?;
         Ok(Description { architecture, tokenizer, chat })
     }
 
@@ -83,19 +77,22 @@ impl ModelFiles {
         model: &Architecture,
         cancel: &Cancel,
     ) -> Result<Transformer, ModelLoadError> {
-        let is_gguf = matches!(self, Self::Gguf(_));
-        let mut store =
-            Store::new(if is_gguf { Naming::Gguf } else { Naming::Safetensors }, cancel)?;
-        for path in self.weight_files()? {
-            let tensors = if is_gguf {
-                header(&path)?.tensors
-            } else {
-                let tensors = File::open(&path).and_then(safetensors::tensors);
-                tensors.map_err(|cause| ModelLoadError::reading(&path, cause))?
-            };
-            store.add(path, tensors);
-        }
-        store.load(model)
+        self.load_on(Backend::of_this_build()?, model, cancel)
+    }
+
+    pub(crate) fn load_on(
+        &self,
+        backend: Backend,
+        model: &Architecture,
+        cancel: &Cancel,
+    ) -> Result<Transformer, ModelLoadError> {
+        let format = if matches!(self, Self::Gguf(_)) { Format::Gguf } else { Format::Safetensors };
+        WeightFiles::open(format, self.weight_files()?, model, backend, cancel)?.load()
+    }
+
+    /// The size of the files that hold the weights.
+    pub(crate) fn weight_bytes(&self) -> Result<u64, ModelLoadError> {
+        Ok(self.weight_files()?.iter().flat_map(|file| file.metadata()).map(|it| it.len()).sum())
     }
 
     /// Whether every file is there, which after an interrupted download it is not.
@@ -125,25 +122,32 @@ impl ModelFiles {
     }
 }
 
-/// Where there are several templates their text is run together, which is enough to recognise.
-fn chat_template(folder: &Path) -> Result<Option<String>, ModelLoadError> {
-    let (own_file, config) = (folder.join(CHAT_TEMPLATE), folder.join(TOKENIZER_CONFIG));
-    if own_file.is_file() {
-        return Ok(Some(String::from_utf8_lossy(&read(&own_file)?).into_owned()));
+/// Looks for the template in the three files that can hold it. Each of them is optional.
+fn chat_template(folder: &Path) -> Result<ChatTemplate, ModelLoadError> {
+    let optional = |name| Some(folder.join(name)).filter(|it| it.is_file()).map(|it| read(&it));
+    let config = optional(TOKENIZER_CONFIG).map(|json| parse_json(&json?, TOKENIZER_CONFIG));
+    let mut template = ChatTemplate::from_config(&config.transpose()?.unwrap_or_default());
+    if let Some(source) = optional(CHAT_TEMPLATE) {
+        template.source = Some(junior_base::text::decode(&source?));
+    } else if let Some(json) = optional(CHAT_TEMPLATE_JSON).filter(|_| template.source.is_none()) {
+        template.source =
+            ChatTemplate::from_config(&parse_json(&json?, CHAT_TEMPLATE_JSON)?).source;
     }
-    if !config.is_file() {
-        return Ok(None);
-    }
-    let config: Value = serde_json::from_slice(&read(&config)?).map_err(|cause| {
-        ModelLoadError::Damaged(format!("`{TOKENIZER_CONFIG}` cannot be read: {cause}"))
-    })?;
-    Ok(config.get("chat_template").filter(|template| !template.is_null()).map(Value::to_string))
+    Ok(template)
 }
 
 fn header(path: &Path) -> Result<gguf::Header, ModelLoadError> {
-    File::open(path)
-        .and_then(gguf::Header::read)
-        .map_err(|cause| ModelLoadError::reading(path, cause))
+    let file = File::open(path).map_err(|cause| ModelLoadError::reading(path, cause))?;
+    gguf::Header::read(file, &path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// Parses the model's JSON file called `name`, which someone may have edited and saved.
+pub(crate) fn parse_json<T: DeserializeOwned>(
+    json: &[u8],
+    name: &str,
+) -> Result<T, ModelLoadError> {
+    serde_json::from_str(&junior_base::text::decode(json))
+        .map_err(|cause| ModelLoadError::Damaged(format!("`{name}` cannot be read: {cause}")))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, ModelLoadError> {
@@ -151,10 +155,6 @@ fn read(path: &Path) -> Result<Vec<u8>, ModelLoadError> {
     let read =
         File::open(path).and_then(|file| file.take(MAX_HEADER_BYTES).read_to_end(&mut bytes));
     read.map(|_| bytes).map_err(|cause| ModelLoadError::reading(path, cause))
-}
-
-fn invalid(why: &str) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, why)
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Whole calls, on a small model with seeded weights.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use junior_base::FailureKind;
 use junior_harness::{AgentCopy, Match, Workspace};
@@ -123,7 +123,7 @@ fn a_budget_too_small_for_the_schema_is_a_usage_error() {
     let folder = tempfile::tempdir().unwrap();
     let options = LocalOptions { max_output_tokens: Some(5), ..options(folder.path()) };
     let failure = send(&Local::new(options).unwrap(), "x", |_, _| ()).unwrap_err().failure;
-    assert_eq!(failure.message, "an answer to this schema may need 22 tokens, and has 5");
+    assert_eq!(failure.message, "an answer to this schema may need 21 tokens, and has 5");
     assert_eq!(failure.kind, FailureKind::Usage);
 }
 
@@ -148,4 +148,33 @@ fn a_call_times_out() {
     let options = LocalOptions { timeout: Duration::from_nanos(1), ..options(folder.path()) };
     let failure = send(&Local::new(options).unwrap(), "x", |_, _| ()).unwrap_err().failure;
     assert!(failure.message.starts_with("the model did not finish within"), "{failure}");
+}
+
+#[test]
+fn every_family_answers_within_the_schema() {
+    for family in crate::tiny::FAMILIES {
+        let folder = tempfile::tempdir().unwrap();
+        Tiny::new(family, 64).write_gguf(&folder.path().join("m.gguf"));
+        let options = LocalOptions { model: Some("m.gguf".into()), ..options(folder.path()) };
+        let reply = send(&Local::new(options).unwrap(), "a diff", |_, _| ()).unwrap();
+        assert!(jsonschema::is_valid(&schema(), &serde_json::from_str(&reply.text).unwrap()));
+    }
+}
+
+#[test]
+fn a_list_that_the_budget_left_empty_is_a_failure_that_keeps_the_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = LocalOptions { max_output_tokens: Some(9), ..options(folder.path()) };
+    let mut local = Local::new(options).unwrap();
+    local.profile.too_small = false;
+    let schema =
+        json!({"type": "object", "properties": {"f": {"type": "array"}}, "required": ["f"]});
+    let request = Request { system_prompt: None, user_message: "x".into(), schema };
+    let call = Call { workspace: &NoFiles, cancel: &Cancel::new(), report: &|_| () };
+    let CallFailure { failure, raw_text, .. } = local.send(&request, &call).unwrap_err();
+    assert_eq!(failure.message, "the model could not answer within 9 tokens");
+    assert_eq!(
+        (failure.exit_status(), raw_text.unwrap().replace(' ', "")),
+        (3, r#"{"f":[]}"#.into())
+    );
 }

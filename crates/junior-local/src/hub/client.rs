@@ -1,202 +1,211 @@
-//! Asking the hub what a repository holds, and for its files.
+//! Asks the hub what a repository holds, and for its files, through `hf-hub`.
 
 use std::io::{self, Cursor, Read};
 use std::time::Duration;
 
+use futures_util::{StreamExt, TryStreamExt};
+use hf_hub::repository::RepoTreeEntry;
+use hf_hub::repository::download::HFByteStream;
+use hf_hub::{HFClient, HFError, HFRepository, HFResult, RepoTypeModel};
 use junior_base::text::excerpt;
-use junior_base::{Cancel, Environment, Failure, Result, Secret};
-use junior_http::retry::{Backoff, is_transient, retry_after};
-use junior_http::{Headers, Request, Response, Stream};
-use serde::Deserialize;
+use junior_base::{Cancel, Environment, Failure, Result};
+use junior_http::Url;
 
 use super::name::is_plain_path;
 use super::{Name, cache};
 
 const ENDPOINT: &str = "https://huggingface.co";
-const RETRIES: u32 = 3;
-const FIRST_WAIT: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 500 });
-const LONGEST_WAIT: Duration = Duration::from_mins(1);
-const MAX_PAGES: usize = 50;
+pub(super) const RETRIES: u8 = 3;
+pub(super) const FIRST_WAIT: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 500 });
 
+/// How long the hub may take over an answer, or over the next bytes of a file.
+const TIMEOUT: Duration = Duration::from_mins(2);
+const MAX_FILES: usize = 50_000;
+
+/// Makes `hf-hub` send no token: this is no valid header. Given no token at all, it would look for
+/// one in the process's environment.
+const NO_TOKEN: &str = "\n";
+
+/// One repository on the hub, at the commit that `main` was at when it was opened.
 pub(super) struct Client {
-    http: junior_http::Client,
-    endpoint: String,
-    repository: String,
-    token: Option<Secret>,
+    repository: HFRepository<RepoTypeModel>,
+    name: String,
+    endpoint: Url,
+    has_token: bool,
+    pub(super) commit: String,
 }
 
+/// A file as the hub lists it.
 #[derive(Debug, Clone)]
 pub(super) struct RemoteFile {
     pub(super) path: String,
     pub(super) size: u64,
-    /// SHA-256 for a large file, else git's hash of the blob.
-    pub(super) hash: String,
-}
-
-/// A failed attempt, and whether another is worth making.
-pub(super) enum DownloadError {
-    Transient(Failure, Option<Duration>),
-    Final(Failure),
-}
-
-impl From<Failure> for DownloadError {
-    fn from(failure: Failure) -> Self {
-        Self::Final(failure)
-    }
-}
-
-impl From<junior_http::Error> for DownloadError {
-    fn from(error: junior_http::Error) -> Self {
-        if error.is_transient() {
-            Self::Transient(error.failure, None)
-        } else {
-            error.failure.into()
-        }
-    }
-}
-
-pub(super) fn backoff() -> Backoff {
-    Backoff::new(FIRST_WAIT, RETRIES)
-}
-
-impl DownloadError {
-    /// Waits until it is time to try again, or gives up.
-    pub(super) fn wait(self, backoff: &mut Backoff, cancel: &Cancel) -> Result<()> {
-        match (self, backoff.next()) {
-            (Self::Transient(_, asked), Some(wait))
-                if asked.is_none_or(|it| it <= LONGEST_WAIT) =>
-            {
-                cancel.sleep(asked.unwrap_or(wait))
-            }
-            (Self::Transient(failure, _) | Self::Final(failure), _) => Err(failure),
-        }
-    }
+    /// Git's hash of the file, or of its Git LFS pointer if it is large.
+    pub(super) git_hash: String,
+    pub(super) is_large: bool,
 }
 
 impl Client {
-    pub(super) fn new(name: &Name, env: &Environment) -> Result<Self> {
+    pub(super) fn open(name: &Name, env: &Environment, cancel: &Cancel) -> Result<Self> {
         if is_on(env, "HF_HUB_OFFLINE") {
             return Err(Failure::external("it is not in the cache, and `HF_HUB_OFFLINE` is set")
                 .hint("unset that variable, or give `--model` a folder or a GGUF file"));
         }
-        Ok(Self {
-            http: junior_http::Client::new(env),
-            endpoint: env.get("HF_ENDPOINT").unwrap_or(ENDPOINT).trim_end_matches('/').into(),
-            repository: name.repository.clone(),
-            token: token(env),
-        })
-    }
-
-    /// The commit that `main` is at, and its files.
-    pub(super) fn list(&self, cancel: &Cancel) -> Result<(String, Vec<RemoteFile>)> {
-        #[derive(Deserialize)]
-        struct Revision {
-            sha: String,
-        }
-        #[derive(Deserialize)]
-        struct Entry {
-            path: String,
-            #[serde(default)]
-            size: u64,
-            oid: String,
-            lfs: Option<Large>,
-        }
-        #[derive(Deserialize)]
-        struct Large {
-            oid: String,
-        }
-
-        let api = format!("{}/api/models/{}", self.endpoint, self.repository);
-        let Revision { sha } = parse(&self.get(&format!("{api}/revision/main"), cancel)?)?;
-        if !is_hash(&sha) {
-            return Err(nonsense(&sha));
-        }
-        let (mut files, mut query) = (Vec::new(), "recursive=true".to_owned());
-        for _ in 0..MAX_PAGES {
-            let page = self.get(&format!("{api}/tree/{sha}?{query}"), cancel)?;
-            for Entry { path, size, oid, lfs } in parse::<Vec<Entry>>(&page)? {
-                files.push(RemoteFile { path, size, hash: lfs.map_or(oid, |large| large.oid) });
+        let endpoint = Url::parse(env.get("HF_ENDPOINT").unwrap_or(ENDPOINT)).map_err(|_| {
+            Failure::usage("`HF_ENDPOINT` is not a URL").hint("write it as `https://host`")
+        })?;
+        let http = junior_http::library_client(env, &endpoint)?;
+        let token = token(env);
+        let (owner, model) = hf_hub::split_id(&name.repository);
+        let connect = |token: &str| {
+            let hub =
+                HFClient::builder().endpoint(endpoint.as_str()).client(http.clone()).token(token);
+            let hub = hub.retry_max_attempts(RETRIES.into()).retry_base_delay(FIRST_WAIT).build();
+            async {
+                let repository = hub?.model(owner, model);
+                let commit = repository.info().revision("main").send().await?.sha;
+                HFResult::Ok((repository, commit.unwrap_or_default()))
             }
-            let Some(next) = page.header("link").and_then(next_query) else {
-                files.retain(|file| is_plain_path(&file.path));
-                return Ok((sha, files));
-            };
-            query = next.into();
-        }
-        Err(Failure::external("the repository has too many files to list")
-            .hint("download the model yourself, and give `--model` its path"))
-    }
-
-    /// A small file, whole.
-    pub(super) fn read(&self, commit: &str, path: &str, cancel: &Cancel) -> Result<Vec<u8>> {
-        Ok(self.get(&self.url(commit, path), cancel)?.body)
-    }
-
-    /// A file from byte `from` on, if the answer is 206; from its start, if it is 200.
-    pub(super) fn open_file(
-        &self,
-        (commit, path): (&str, &str),
-        from: u64,
-        cancel: &Cancel,
-    ) -> Result<Stream, DownloadError> {
-        let request = Request::get(self.url(commit, path));
-        let range = format!("bytes={from}-");
-        self.open(&if from > 0 { request.header("range", range) } else { request }, cancel)
-    }
-
-    /// What a gated repository answers, and what its hidden hashes mean.
-    pub(super) fn refusal(&self, status: u16) -> Failure {
-        let message = format!("the hub refuses `{}` with status {status}", self.repository);
-        Failure::external(message).hint(if self.token.is_some() {
-            "check the name, that `HF_TOKEN` is valid, and that you accepted the model's terms"
-        } else {
-            "check the name; for a private or gated model, set `HF_TOKEN`"
-        })
-    }
-
-    fn url(&self, commit: &str, path: &str) -> String {
-        format!("{}/{}/resolve/{commit}/{path}", self.endpoint, self.repository)
-    }
-
-    fn get(&self, url: &str, cancel: &Cancel) -> Result<Response> {
-        retrying(cancel, || Ok(self.open(&Request::get(url), cancel)?.finish()?))
-    }
-
-    fn open(&self, request: &Request, cancel: &Cancel) -> Result<Stream, DownloadError> {
-        let signed = self.token.as_ref().map(|token| request.clone().bearer(token.expose()));
-        let mut stream = self.http.open(signed.as_ref().unwrap_or(request), cancel)?;
-        // A token that has expired is refused even for a public model, which needs none.
-        if stream.status == 401 && signed.is_some() {
-            let anonymous = self.http.open(request, cancel)?;
-            stream = if anonymous.status == 401 { stream } else { anonymous };
-        }
-        let with_reason = |mut failure: Failure| {
-            if let Some(reason) = stream.headers.get("x-error-message") {
-                failure.message = format!("{failure}: {}", excerpt(reason, 300));
-            }
-            failure
         };
-        match stream.status {
-            200 | 206 => Ok(stream),
-            status @ (401 | 403) => Err(with_reason(self.refusal(status)).into()),
-            404 => Err(Failure::usage(format!("the hub does not have `{}`", self.repository))
-                .hint("check the name; a folder of your own is written as `./folder`")
-                .into()),
-            status => {
-                let asked =
-                    rate_limit_reset(&stream.headers).or_else(|| retry_after(&stream.headers));
-                let when = asked.map_or("later".into(), |wait| format!("in {} s", wait.as_secs()));
-                let failure = Failure::external(format!("the hub answered with status {status}"));
-                let failure = with_reason(failure)
-                    .hint(format!("try again {when}; a download goes on from where it stopped"));
-                Err(if is_transient(status) {
-                    DownloadError::Transient(failure, asked)
-                } else {
-                    failure.into()
-                })
+        let opened = async {
+            match connect(token.as_deref().unwrap_or(NO_TOKEN)).await {
+                // An expired token is refused even for a public model, which needs none.
+                Err(refusal @ HFError::AuthRequired { .. }) if token.is_some() => {
+                    connect(NO_TOKEN).await.or(Err(refusal))
+                }
+                opened => opened,
+            }
+        };
+        let (name, has_token) = (name.repository.clone(), token.is_some());
+        let (repository, commit) =
+            wait(opened, cancel)?.map_err(|error| explain(error, &name, &endpoint, has_token))?;
+        if !is_hash(&commit) {
+            return Err(nonsense(&commit));
+        }
+        Ok(Self { repository, name, endpoint, has_token, commit })
+    }
+
+    /// The commit's files, except those whose paths are not safe to use.
+    pub(super) fn list(&self, cancel: &Cancel) -> Result<Vec<RemoteFile>> {
+        let tree = self.repository.list_tree().revision(&self.commit).recursive(true);
+        let entries = async { tree.limit(MAX_FILES).send()?.try_collect::<Vec<_>>().await };
+        let files = self.call(entries, cancel)?.into_iter().filter_map(|entry| match entry {
+            RepoTreeEntry::File { path, size, oid, lfs, .. } if is_plain_path(&path) => {
+                Some(RemoteFile { path, size, git_hash: oid, is_large: lfs.is_some() })
+            }
+            _ => None,
+        });
+        Ok(files.collect())
+    }
+
+    /// Starts to download a file from byte `from` on. A server may ignore that and send it all.
+    pub(super) fn read<'a>(
+        &'a self,
+        file: &RemoteFile,
+        from: u64,
+        cancel: &'a Cancel,
+    ) -> Result<Body<'a>> {
+        let request = self.repository.download_file_stream().filename(&file.path);
+        let request =
+            request.revision(&self.commit).maybe_range((from > 0).then_some(from..file.size));
+        let (_, stream) = self.call(request.send(), cancel)?;
+        Ok(Body { client: self, stream, chunk: Cursor::default(), cancel, failure: None })
+    }
+
+    /// The SHA-256 that the hub gives for a large file.
+    pub(super) fn sha256(&self, file: &RemoteFile, cancel: &Cancel) -> Result<String> {
+        let request =
+            self.repository.get_file_metadata().filepath(&file.path).revision(&self.commit);
+        Ok(self.call(request.send(), cancel)?.etag)
+    }
+
+    /// The failure for a repository that hides its files.
+    pub(super) fn refusal(&self) -> Failure {
+        refusal(&self.name, 401, self.has_token)
+    }
+
+    fn call<T>(&self, request: impl Future<Output = HFResult<T>>, cancel: &Cancel) -> Result<T> {
+        wait(request, cancel)?.map_err(|it| explain(it, &self.name, &self.endpoint, self.has_token))
+    }
+}
+
+/// A download as a reader.
+pub(super) struct Body<'a> {
+    client: &'a Client,
+    stream: HFByteStream,
+    chunk: Cursor<Vec<u8>>,
+    cancel: &'a Cancel,
+    /// Why reading failed, in more detail than an `io::Error` holds.
+    pub(super) failure: Option<Failure>,
+}
+
+impl Read for Body<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.chunk.position() == self.chunk.get_ref().len() as u64 {
+            let next = async { self.stream.next().await.transpose() };
+            match self.client.call(next, self.cancel) {
+                Ok(Some(chunk)) => self.chunk = Cursor::new(chunk.into()),
+                Ok(None) => return Ok(0),
+                Err(failure) => {
+                    self.failure = Some(failure);
+                    return Err(io::ErrorKind::ConnectionAborted.into());
+                }
             }
         }
+        self.chunk.read(buffer)
     }
+}
+
+fn wait<T>(request: impl Future<Output = T>, cancel: &Cancel) -> Result<T> {
+    junior_http::block_on(request, TIMEOUT, cancel)?.ok_or_else(|| {
+        Failure::external("the hub did not answer in time").hint("check the network and try again")
+    })
+}
+
+fn explain(error: HFError, name: &str, endpoint: &Url, has_token: bool) -> Failure {
+    let answer = match error {
+        HFError::Request { source, .. }
+            if source.is_decode() && !source.is_body() && is_json(&source) =>
+        {
+            return nonsense(&source.without_url().to_string());
+        }
+        HFError::Request { source, .. } => return junior_http::explain(source, endpoint),
+        HFError::AuthRequired { context }
+        | HFError::Forbidden { context }
+        | HFError::RateLimited { context, .. }
+        | HFError::Http { context } => context,
+        HFError::RepoNotFound { .. } | HFError::RevisionNotFound { .. } => {
+            return Failure::usage(format!("the hub does not have `{name}`"))
+                .hint("check the name; a folder of your own is written as `./folder`");
+        }
+        other => return nonsense(&other.to_string()),
+    };
+    let mut failure = match answer.status.as_u16() {
+        status @ (401 | 403) => refusal(name, status, has_token),
+        status => Failure::external(format!("the hub answered with status {status}"))
+            .hint("try again later; a download goes on from where it stopped"),
+    };
+    if let Some(reason) = &answer.server_message {
+        failure.message = format!("{failure}: {}", excerpt(reason, 300));
+    }
+    failure
+}
+
+fn is_json(error: &dyn std::error::Error) -> bool {
+    error.source().is_some_and(<dyn std::error::Error>::is::<serde_json::Error>)
+}
+
+fn refusal(name: &str, status: u16, has_token: bool) -> Failure {
+    Failure::external(format!("the hub refuses `{name}` with status {status}")).hint(if has_token {
+        "check the name, that `HF_TOKEN` is valid, and that you accepted the model's terms"
+    } else {
+        "check the name; for a private or gated model, set `HF_TOKEN`"
+    })
+}
+
+fn nonsense(text: &str) -> Failure {
+    Failure::external(format!("the hub's answer makes no sense: `{}`", excerpt(text, 120)))
+        .hint("check `HF_ENDPOINT`, and any proxy in between")
 }
 
 fn is_on(env: &Environment, variable: &str) -> bool {
@@ -204,79 +213,16 @@ fn is_on(env: &Environment, variable: &str) -> bool {
 }
 
 /// The token that Hugging Face's own tools would send.
-fn token(env: &Environment) -> Option<Secret> {
+fn token(env: &Environment) -> Option<String> {
     if is_on(env, "HF_HUB_DISABLE_IMPLICIT_TOKEN") {
         return None;
     }
     let named = ["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"].into_iter().find_map(|name| env.get(name));
-    let saved = || std::fs::read_to_string(cache::token_file(env)?).ok();
-    named.map(str::to_owned).or_else(saved).filter(|it| !it.trim().is_empty()).map(Secret::new)
-}
-
-/// The hub names its wait as `ratelimit: "api";r=0;t=55`: no request remains, for 55 seconds.
-fn rate_limit_reset(headers: &Headers) -> Option<Duration> {
-    let fields = headers.get("ratelimit")?;
-    let field = |name: &str| {
-        fields.split(';').find_map(|field| field.trim().strip_prefix(name)?.parse::<u64>().ok())
-    };
-    (field("r=")? == 0).then_some(Duration::from_secs(field("t=")?))
-}
-
-pub(super) fn retrying<T>(
-    cancel: &Cancel,
-    mut attempt: impl FnMut() -> Result<T, DownloadError>,
-) -> Result<T> {
-    let mut backoff = backoff();
-    loop {
-        match attempt() {
-            Ok(value) => return Ok(value),
-            Err(error) => error.wait(&mut backoff, cancel)?,
-        }
-    }
-}
-
-/// A body as a reader, which keeps the real cause if it breaks off.
-pub(super) struct Body {
-    stream: Stream,
-    chunk: Cursor<Vec<u8>>,
-    pub(super) error: Option<junior_http::Error>,
-}
-
-impl Body {
-    pub(super) fn new(stream: Stream) -> Self {
-        Self { stream, chunk: Cursor::default(), error: None }
-    }
-}
-
-impl Read for Body {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.chunk.position() == self.chunk.get_ref().len() as u64 {
-            let chunk = self.stream.chunk().map_err(|error| {
-                self.error = Some(error);
-                io::ErrorKind::ConnectionAborted
-            });
-            self.chunk = Cursor::new(chunk?.unwrap_or_default());
-        }
-        self.chunk.read(buffer)
-    }
+    let saved = || Some(junior_base::text::decode(&std::fs::read(cache::token_file(env)?).ok()?));
+    let token = named.map(str::to_owned).or_else(saved)?;
+    Some(token.trim().to_owned()).filter(|token| !token.is_empty())
 }
 
 pub(super) fn is_hash(text: &str) -> bool {
     matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// Only the query is taken, so that the next page is asked of the same host, with the token.
-fn next_query(link: &str) -> Option<&str> {
-    let (address, _) =
-        link.split('<').find(|link| link.contains(r#"rel="next""#))?.split_once('>')?;
-    Some(address.split_once('?')?.1)
-}
-
-fn parse<T: serde::de::DeserializeOwned>(response: &Response) -> Result<T> {
-    serde_json::from_slice(&response.body).map_err(|_| nonsense(&response.text()))
-}
-
-fn nonsense(text: &str) -> Failure {
-    Failure::external(format!("the hub's answer makes no sense: `{}`", excerpt(text, 120)))
-        .hint("check `HF_ENDPOINT`, and any proxy in between")
 }

@@ -1,4 +1,7 @@
-//! Fetching one file into the cache: under a lock, resumably, and checked against its hash.
+//! Fetches one file into the cache.
+//!
+//! `hf-hub` can do that in one call, but it would start again after an interruption, check no hash,
+//! and give up after waiting ten seconds for another run's download. So its stream is saved here.
 
 use std::fmt::Write as _;
 use std::fs::{self, File, TryLockError};
@@ -7,46 +10,65 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use junior_base::{Cancel, Failure, Result};
+use junior_http::retry::Backoff;
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
 
 use super::Cache;
-use super::client::{Client, DownloadError, RemoteFile, backoff};
+use super::client::{Client, FIRST_WAIT, RETRIES, RemoteFile};
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
 
+/// One file's download.
 pub(super) struct Download<'a> {
     pub(super) client: &'a Client,
     pub(super) cache: &'a Cache,
-    pub(super) commit: &'a str,
     pub(super) file: &'a RemoteFile,
     pub(super) cancel: &'a Cancel,
-    /// Told how many bytes of the file are on disk.
+    /// Is told how many bytes of the file are on disk.
     pub(super) progress: &'a dyn Fn(u64),
 }
 
 impl Download<'_> {
     pub(super) fn run(&self) -> Result<()> {
-        let RemoteFile { path, size, hash } = self.file;
-        let blob = self.cache.blob(hash);
+        let (RemoteFile { path, size, .. }, commit) = (self.file, &self.client.commit);
         let _lock = self.lock()?;
-        if !self.cache.snapshot(self.commit).join(path).is_file() && length(&blob) != Some(*size) {
-            let was_begun = length(&self.part()).is_some();
-            // What an earlier run left may itself be what is wrong.
-            if !(self.fetch()? || was_begun && self.fetch()?) {
-                return Err(Failure::external(format!("`{path}` does not match its checksum"))
-                    .hint(
-                        "try again; if it recurs, check `HF_ENDPOINT` and any proxy in between",
-                    ));
-            }
-            fs::rename(self.part(), &blob).map_err(|cause| Failure::io("create", &blob, &cause))?;
+        if !self.cache.snapshot(commit).join(path).is_file() {
+            let hash = match self.earlier_download(|name| Some(name)) {
+                Some(hash) => hash,
+                None => self.fetch_blob()?,
+            };
+            self.cache.link(commit, path, &hash)?;
         }
         (self.progress)(*size);
-        self.cache.link(self.commit, path, hash)
+        Ok(())
+    }
+
+    /// The hash of a file in the cache that has this file's content, perhaps from another commit.
+    /// `hash_in` takes the hash out of a file's name.
+    fn earlier_download(&self, hash_in: fn(&str) -> Option<&str>) -> Option<String> {
+        let RemoteFile { size, git_hash, .. } = self.file;
+        let entries = fs::read_dir(self.cache.blob("")).ok()?.flatten();
+        let mut hashes =
+            entries.filter_map(|it| Some(hash_in(it.file_name().to_str()?)?.to_owned()));
+        hashes.find(|hash| hash == git_hash || pointer_hash(hash, *size) == *git_hash)
+    }
+
+    /// Downloads the file into `blobs/`, and returns its hash.
+    fn fetch_blob(&self) -> Result<String> {
+        // The second try starts from nothing, in case a resumed download was joined wrongly.
+        let hash = self.fetch()?.map_or_else(|| self.fetch(), |hash| Ok(Some(hash)))?;
+        let hash = hash.ok_or_else(|| {
+            Failure::external(format!("`{}` does not match its checksum", self.file.path))
+                .hint("try again; if it recurs, check `HF_ENDPOINT` and any proxy in between")
+        })?;
+        let blob = self.cache.blob(&hash);
+        fs::rename(self.part(), &blob).map_err(|cause| Failure::io("create", &blob, &cause))?;
+        Ok(hash)
     }
 
     /// Waits for any other run that is fetching this file, and shows its progress meanwhile.
     fn lock(&self) -> Result<File> {
-        let path = self.cache.lock(&self.file.hash);
+        let path = self.cache.lock(&self.file.git_hash);
         let lock = open(&path).map_err(|cause| Failure::io("create", &path, &cause))?;
         loop {
             match lock.try_lock() {
@@ -60,70 +82,95 @@ impl Download<'_> {
         }
     }
 
-    /// Completes the partial file. If it is then not the right one, it is deleted.
-    fn fetch(&self) -> Result<bool> {
+    /// Completes the partial file, and returns its hash. If that is wrong, it deletes the file.
+    fn fetch(&self) -> Result<Option<String>> {
         let part = self.part();
         let mut file = open(&part).map_err(|cause| Failure::io("create", &part, &cause))?;
+        let backoff = || Backoff::new(FIRST_WAIT, RETRIES.into());
         let (mut waits, mut furthest) = (backoff(), 0);
-        while let Err(error) = self.receive(&mut file) {
+        while let Some(failure) = self.receive(&mut file)? {
             // A connection that keeps dropping is no reason to stop while it keeps getting further.
             if let Some(reached) = length(&part).filter(|&reached| reached > furthest) {
                 (waits, furthest) = (backoff(), reached);
             }
-            error.wait(&mut waits, self.cancel)?;
+            self.cancel.check()?;
+            self.cancel.sleep(waits.next().ok_or(failure)?)?;
         }
         file.sync_all().map_err(|cause| Failure::io("write", &part, &cause))?;
-        let is_right = self.hash_of(file)?.eq_ignore_ascii_case(&self.file.hash);
-        if !is_right {
+        let hash = self.checked_hash(file)?;
+        if hash.is_none() {
             fs::remove_file(&part).map_err(|cause| Failure::io("remove", &part, &cause))?;
         }
-        Ok(is_right)
+        Ok(hash)
     }
 
-    fn receive(&self, file: &mut File) -> Result<(), DownloadError> {
+    /// Appends what the file lacks. If the transfer breaks off, it returns why.
+    fn receive(&self, file: &mut File) -> Result<Option<Failure>> {
         let RemoteFile { path, size, .. } = self.file;
         let unwritten = |cause| Failure::io("write", &self.part(), &cause);
         let mut done = file.seek(SeekFrom::End(0)).map_err(unwritten)?;
         if done >= *size {
-            return Ok(());
+            return Ok(None);
         }
-        let mut stream = self.client.open_file((self.commit, path), done, self.cancel)?;
-        if stream.status == 200 && done > 0 {
-            file.set_len(0).and_then(|()| file.rewind()).map_err(unwritten)?;
-            done = 0;
-        }
+        let mut body = self.client.read(self.file, done, self.cancel)?;
+        let mut buffer = vec![0; 1 << 20];
         while done < *size {
-            let Some(chunk) = stream.chunk()? else {
+            let Ok(count @ 1..) = body.read(&mut buffer) else {
                 let failure = Failure::external(format!("`{path}` broke off before its end"));
                 let hint = "try again; the download goes on from where it stopped";
-                return Err(DownloadError::Transient(failure.hint(hint), None));
+                return Ok(Some(body.failure.unwrap_or(failure).hint(hint)));
             };
-            file.write_all(&chunk).map_err(unwritten)?;
-            done += chunk.len() as u64;
+            file.write_all(&buffer[..count]).map_err(unwritten)?;
+            done += count as u64;
             (self.progress)(done.min(*size));
         }
-        Ok(())
+        Ok(None)
     }
 
-    fn hash_of(&self, mut file: File) -> Result<String> {
+    /// The hash under which the cache keeps this file, if the file is the one that the hub lists.
+    fn checked_hash(&self, mut file: File) -> Result<Option<String>> {
+        let RemoteFile { size, git_hash, is_large, .. } = self.file;
         let unread = |cause| Failure::io("read", &self.part(), &cause);
-        let is_git = self.file.hash.len() == 40;
-        let mut digest = Context::new(if is_git { &SHA1_FOR_LEGACY_USE_ONLY } else { &SHA256 });
-        if is_git {
-            digest.update(format!("blob {}\0", self.file.size).as_bytes());
-        }
+        let mut digest = if *is_large { Context::new(&SHA256) } else { git_digest(*size) };
         file.rewind().map_err(unread)?;
         let mut buffer = vec![0; 1 << 20];
         while let count @ 1.. = file.read(&mut buffer).map_err(unread)? {
             self.cancel.check()?;
             digest.update(&buffer[..count]);
         }
-        Ok(hex(digest.finish().as_ref()))
+        let hash = hex(digest.finish().as_ref());
+        let is_right = if *is_large {
+            // Some mirrors do not list the real pointer's hash, and must be asked for the file's.
+            pointer_hash(&hash, *size) == *git_hash
+                || self.client.sha256(self.file, self.cancel).is_ok_and(|listed| listed == hash)
+        } else {
+            hash == *git_hash
+        };
+        self.cancel.check()?;
+        Ok(is_right.then_some(hash))
     }
 
+    /// Where the file is kept until it is whole. Other tools name that after the SHA-256.
     fn part(&self) -> PathBuf {
-        self.cache.blob(&format!("{}.incomplete", self.file.hash))
+        let begun = self.earlier_download(|name| name.strip_suffix(".incomplete"));
+        self.cache.blob(&format!("{}.incomplete", begun.as_ref().unwrap_or(&self.file.git_hash)))
     }
+}
+
+/// Git's hash of the Git LFS pointer to a file with this SHA-256 and size.
+pub(super) fn pointer_hash(sha256: &str, size: u64) -> String {
+    let pointer =
+        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{sha256}\nsize {size}\n");
+    let mut digest = git_digest(pointer.len() as u64);
+    digest.update(pointer.as_bytes());
+    hex(digest.finish().as_ref())
+}
+
+/// The start of git's hash of a file of this size.
+fn git_digest(size: u64) -> Context {
+    let mut digest = Context::new(&SHA1_FOR_LEGACY_USE_ONLY);
+    digest.update(format!("blob {size}\0").as_bytes());
+    digest
 }
 
 pub(super) fn hex(bytes: &[u8]) -> String {

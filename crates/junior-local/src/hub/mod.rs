@@ -6,20 +6,23 @@ mod download;
 mod name;
 
 use std::cell::Cell;
-use std::path::Path;
+use std::io::Read;
 
 use junior_base::text::excerpt;
 use junior_base::{Cancel, Environment, Failure, Result};
 use junior_harness::Activity;
 
 pub(crate) use cache::{Cache, files_in};
-use client::{Body, Client, RemoteFile, is_hash, retrying};
+use client::{Client, RemoteFile, is_hash};
 use download::Download;
 use name::Choice;
 pub(crate) use name::{Name, Wanted};
 
 use crate::architecture::Architecture;
-use crate::files::{CHAT_TEMPLATE, CONFIG, ModelFiles, TOKENIZER, TOKENIZER_CONFIG};
+use crate::files::{
+    CHAT_TEMPLATE, CHAT_TEMPLATE_JSON, CONFIG, MAX_HEADER_BYTES, ModelFiles, TOKENIZER,
+    TOKENIZER_CONFIG,
+};
 use crate::files::{gguf, safetensors};
 use crate::load_error::ModelLoadError;
 
@@ -31,9 +34,8 @@ pub(crate) struct Remote {
     client: Client,
     cache: Cache,
     repository: String,
-    commit: String,
     choice: Choice,
-    /// The weights come last, so that a model whose weights are there is whole.
+    /// The weights come last, so a model whose weights are on disk has all its other files too.
     files: Vec<RemoteFile>,
 }
 
@@ -43,21 +45,30 @@ impl Remote {
     }
 
     fn list(name: &Name, env: &Environment, cancel: &Cancel) -> Result<Self> {
-        let (client, cache) = (Client::new(name, env)?, Cache::new(name, env)?);
-        let (commit, listed) = client.list(cancel)?;
+        let (client, cache) = (Client::open(name, env, cancel)?, Cache::new(name, env)?);
+        let listed = client.list(cancel)?;
+        let find = |path: &str| match listed.iter().find(|file| file.path == path) {
+            Some(file) if is_hash(&file.git_hash) => Ok(file.clone()),
+            Some(_) => Err(client.refusal()),
+            None => {
+                let error = ModelLoadError::Damaged(format!("it has no `{}`", excerpt(path, 100)));
+                Err(explain(error, &name.repository))
+            }
+        };
         let paths: Vec<String> = listed.iter().map(|file| file.path.clone()).collect();
         let has = |path: &str| paths.iter().any(|listed| listed == path);
         let choice = name.wanted.choose(&paths, &name.repository)?;
         let needed = match &choice {
             Choice::Gguf(file) => gguf::parts(file),
             Choice::Safetensors => {
-                let texts = [CONFIG, TOKENIZER_CONFIG, CHAT_TEMPLATE, TOKENIZER];
+                let texts =
+                    [CONFIG, TOKENIZER_CONFIG, CHAT_TEMPLATE, CHAT_TEMPLATE_JSON, TOKENIZER];
                 let mut needed: Vec<_> =
                     texts.into_iter().filter(|it| has(it)).map(String::from).collect();
                 if has(safetensors::SINGLE) {
                     needed.push(safetensors::SINGLE.into());
                 } else {
-                    let index = client.read(&commit, safetensors::INDEX, cancel)?;
+                    let index = read_whole(&client, &find(safetensors::INDEX)?, cancel)?;
                     let shards = safetensors::shards(&index);
                     needed.push(safetensors::INDEX.into());
                     needed.extend(shards.map_err(|error| explain(error, &name.repository))?);
@@ -65,16 +76,8 @@ impl Remote {
                 needed
             }
         };
-        let files = needed.iter().map(|path| match listed.iter().find(|file| file.path == *path) {
-            Some(file) if is_hash(&file.hash) => Ok(file.clone()),
-            Some(_) => Err(client.refusal(401)),
-            None => {
-                let error = ModelLoadError::Damaged(format!("it has no `{}`", excerpt(path, 100)));
-                Err(explain(error, &name.repository))
-            }
-        });
-        let files = files.collect::<Result<_>>()?;
-        Ok(Self { client, cache, repository: name.repository.clone(), commit, choice, files })
+        let files = needed.iter().map(|path| find(path)).collect::<Result<_>>()?;
+        Ok(Self { client, cache, repository: name.repository.clone(), choice, files })
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -83,16 +86,14 @@ impl Remote {
 
     /// Reads `config.json` or the GGUF header, so that a model is refused before it is fetched.
     pub(crate) fn architecture(&self, cancel: &Cancel) -> Result<Architecture> {
+        // `config.json` is listed first, as is the part of a GGUF file that has the settings.
+        let first = &self.files[0];
         let read = match &self.choice {
-            Choice::Safetensors => (self.client.read(&self.commit, CONFIG, cancel))
+            Choice::Safetensors => read_whole(&self.client, first, cancel)
                 .map(|config| Architecture::from_config(&config)),
-            Choice::Gguf(file) => retrying(cancel, || {
-                let mut body = Body::new(self.client.open_file((&self.commit, file), 0, cancel)?);
-                let header = gguf::Header::read(&mut body);
-                body.error.map_or(Ok(()), Err)?;
-                let header =
-                    header.map_err(|cause| ModelLoadError::reading(Path::new(file), cause));
-                Ok(header.and_then(|header| Architecture::from_gguf(&header)))
+            Choice::Gguf(name) => self.client.read(first, 0, cancel).and_then(|mut body| {
+                let header = gguf::Header::read(&mut body, name);
+                body.failure.map_or(Ok(header.and_then(|it| Architecture::from_gguf(&it))), Err)
             }),
         };
         let read = read.map_err(|failure| downloading(failure, &self.repository))?;
@@ -104,7 +105,7 @@ impl Remote {
         cancel: &Cancel,
         report: &dyn Fn(Activity),
     ) -> Result<ModelFiles> {
-        let Self { client, cache, repository, commit, .. } = self;
+        let (Self { client, cache, repository, .. }, commit) = (self, &self.client.commit);
         let total = self.bytes();
         report(Activity::Warning(format!(
             "downloading `{repository}` ({}) into `{}`",
@@ -120,13 +121,21 @@ impl Remote {
                     report(Activity::Downloading { name: repository.clone(), done, total });
                 }
             };
-            let download = Download { client, cache, commit, file, cancel, progress };
+            let download = Download { client, cache, file, cancel, progress };
             download.run().map_err(|failure| downloading(failure, repository))?;
             before = before.saturating_add(file.size);
         }
         cache.set_main(commit)?;
         Ok(self.choice.under(&cache.snapshot(commit)))
     }
+}
+
+/// Downloads a small file into memory.
+fn read_whole(client: &Client, file: &RemoteFile, cancel: &Cancel) -> Result<Vec<u8>> {
+    let (mut body, mut bytes) = (client.read(file, 0, cancel)?, Vec::new());
+    // If reading fails, the body keeps the reason.
+    let _ = body.by_ref().take(MAX_HEADER_BYTES).read_to_end(&mut bytes);
+    body.failure.map_or(Ok(bytes), Err)
 }
 
 /// "269 MB", "2.5 GB": in the decimal units that the hub shows.
@@ -145,7 +154,7 @@ fn downloading(failure: Failure, repository: &str) -> Failure {
     failure.context(format!("cannot download `{repository}`"))
 }
 
-/// A error in the hub's own copy, which no second download would mend.
+/// Explains a fault in the hub's own copy, without advising a second download.
 fn explain(error: ModelLoadError, repository: &str) -> Failure {
     let error = if let ModelLoadError::Damaged(why) = error {
         ModelLoadError::Unsupported(why)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -12,7 +12,7 @@ use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::download::hex;
+use super::download::{hex, pointer_hash};
 use super::*;
 use crate::tiny::Tiny;
 
@@ -41,6 +41,9 @@ impl Hub {
         let files: BTreeMap<_, _> = files_in(&origin).into_iter().map(read).collect();
         let (held, counts) = (files.clone(), Mutex::new(BTreeMap::new()));
         let server = Server::start(move |request| {
+            if request.method == "HEAD" {
+                return answer(&held, request);
+            }
             let mut counts = counts.lock().unwrap();
             let count = *counts.entry(request.path.clone()).and_modify(|it| *it += 1).or_insert(0);
             alter(request, count, answer(&held, request))
@@ -76,18 +79,33 @@ impl Hub {
     /// Where the GGUF file is kept until it is whole.
     fn part(&self) -> PathBuf {
         fs::create_dir_all(self.cache().join("blobs")).unwrap();
-        self.cache().join(format!("blobs/{}.incomplete", sha256(&self.files[GGUF])))
+        self.cache().join(format!("blobs/{}.incomplete", git_hash(&self.files[GGUF])))
     }
 
     /// The `range` of each request for the GGUF file.
     fn ranges(&self) -> Vec<String> {
         let requests = self.server.requests().into_iter().filter(is_gguf);
-        requests.map(|request| request.header("range").unwrap_or("all").into()).collect()
+        let start = |request: Request| {
+            request.header("range").map_or("all", |it| it.trim_end_matches(char::is_numeric)).into()
+        };
+        requests.filter(|request| request.method == "GET").map(start).collect()
     }
 }
 
 fn sha256(bytes: &[u8]) -> String {
     hex(digest(&SHA256, bytes).as_ref())
+}
+
+fn is_large(bytes: &[u8]) -> bool {
+    bytes.len() > 50_000
+}
+
+fn git_hash(bytes: &[u8]) -> String {
+    if is_large(bytes) {
+        return pointer_hash(&sha256(bytes), bytes.len() as u64);
+    }
+    let blob = [format!("blob {}\0", bytes.len()).as_bytes(), bytes].concat();
+    hex(digest(&SHA1_FOR_LEGACY_USE_ONLY, &blob).as_ref())
 }
 
 fn is_gguf(request: &Request) -> bool {
@@ -96,27 +114,32 @@ fn is_gguf(request: &Request) -> bool {
 
 fn answer(files: &BTreeMap<String, Vec<u8>>, request: &Request) -> Response {
     if request.path == "/api/models/owner/name/revision/main" {
-        return Response::json(200, &json!({"sha": COMMIT}));
+        return Response::json(200, &json!({"id": "owner/name", "sha": COMMIT}));
     }
     if request.path == format!("/api/models/owner/name/tree/{COMMIT}") {
         let entries: Vec<Value> = (files.iter().map(|(path, bytes)| {
-            let blob = [format!("blob {}\0", bytes.len()).as_bytes(), bytes].concat();
-            let oid = hex(digest(&SHA1_FOR_LEGACY_USE_ONLY, &blob).as_ref());
-            let lfs = (bytes.len() > 50_000).then(|| json!({"oid": sha256(bytes)}));
+            let (oid, lfs) =
+                (git_hash(bytes), is_large(bytes).then(|| json!({"oid": sha256(bytes)})));
             json!({"type": "file", "path": path, "size": bytes.len(), "oid": oid, "lfs": lfs})
         }))
         .collect();
-        let next = r#"<http://127.0.0.1/tree?recursive=true&cursor=2>; rel="next""#;
+        let host = request.header("host").unwrap();
+        let next =
+            format!(r#"<http://{host}{}?recursive=true&cursor=2>; rel="next""#, request.path);
         return match request.param("cursor") {
-            None => Response::json(200, &json!(entries[..2])).header("link", next),
+            None => Response::json(200, &json!(entries[..2])).header("link", &next),
             Some(_) => Response::json(200, &json!(entries[2..])),
         };
     }
     let path = request.path.strip_prefix(&format!("/owner/name/resolve/{COMMIT}/"));
     let Some(bytes) = path.and_then(|path| files.get(path)) else { return Response::empty(404) };
-    let from = request.header("range").map(|it| it[6..it.len() - 1].parse::<usize>().unwrap());
+    let range = request.header("range").and_then(|it| it.strip_prefix("bytes=")?.split_once('-'));
+    let from = range.map(|(from, _)| from.parse::<usize>().unwrap());
     let status = if from.is_some() { 206 } else { 200 };
+    let etag = if is_large(bytes) { sha256(bytes) } else { git_hash(bytes) };
     Response::bytes(status, "application/octet-stream", &bytes[from.unwrap_or(0)..])
+        .header("etag", format!("\"{etag}\""))
+        .header("x-repo-commit", COMMIT)
 }
 
 #[test]
@@ -150,7 +173,7 @@ fn a_model_is_described_without_being_stored() {
     for name in ["owner/name", "owner/name/small/m-Q8_0.gguf"] {
         let remote =
             Remote::look_up(&Name::parse(name).unwrap(), &hub.env, &Cancel::new()).unwrap();
-        assert_eq!(remote.architecture(&Cancel::new()).unwrap().context, 2048);
+        assert_eq!(remote.architecture(&Cancel::new()).unwrap().positions.context, 2048);
     }
     assert!(!hub.cache().exists());
     assert!(!hub.server.requests().iter().any(|request| request.path.contains("-of-")));
@@ -207,7 +230,19 @@ fn a_bad_part_or_a_server_that_ignores_ranges_costs_only_time() {
     });
     fs::write(hub.part(), "GGUF").unwrap();
     hub.fetch_gguf().unwrap();
-    assert_eq!(hub.ranges(), ["bytes=4-"]);
+    assert_eq!(hub.ranges(), ["bytes=4-", "all"]);
+}
+
+#[test]
+fn what_an_earlier_release_or_commit_left_in_the_cache_is_not_fetched_again() {
+    for (ending, kept, ranges) in [("", usize::MAX, &[][..]), (".incomplete", 9, &["bytes=9-"])] {
+        let hub = Hub::honest();
+        let whole = &hub.files[GGUF];
+        let blob = hub.part().with_file_name(sha256(whole) + ending);
+        fs::write(blob, &whole[..kept.min(whole.len())]).unwrap();
+        hub.fetch_gguf().unwrap();
+        assert_eq!(hub.ranges(), ranges);
+    }
 }
 
 #[test]
@@ -271,7 +306,8 @@ fn the_token_goes_to_the_hub_and_not_to_its_storage() {
     assert!(hub.fetch_gguf().unwrap_err().hint.unwrap().ends_with("set `HF_TOKEN`"));
     hub.env = hub.env.with("HF_TOKEN", "hf_test\n");
     hub.fetch_gguf().unwrap();
-    assert_eq!(storage.requests()[0].header("authorization"), None);
+    assert!(hub.ranges() == ["all"] && !storage.requests().is_empty());
+    assert!(storage.requests().iter().all(|request| request.header("authorization").is_none()));
 }
 
 #[test]
@@ -310,15 +346,46 @@ fn an_expired_token_keeps_no_public_model_away_and_is_named_for_a_private_one() 
 }
 
 #[test]
-fn a_rate_limit_that_lasts_long_is_not_waited_out_and_says_how_long() {
-    let limited = |limit: &'static str| {
-        let hub = Hub::start(move |_, _, _| Response::empty(429).header("ratelimit", limit));
-        (hub.fetch_gguf().unwrap_err().hint.unwrap(), hub.server.requests().len())
-    };
-    let (hint, requests) = limited(r#""api";r=0;t=240"#);
-    assert!(hint.starts_with("try again in 240 s") && requests == 1, "{hint}");
-    let (hint, requests) = limited(r#""api";r=7;t=240"#);
-    assert!(hint.starts_with("try again later") && requests == 4, "{hint}");
+fn a_pointer_is_hashed_as_the_hub_hashes_it() {
+    // The weights of `HuggingFaceTB/SmolLM2-135M-Instruct`, as the hub lists them.
+    let sha256 = "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c";
+    assert_eq!(pointer_hash(sha256, 269_060_552), "2ef707371406f95f8aa91fb03a75f22f3c568299");
+}
+
+#[test]
+fn a_mirror_that_lists_other_git_hashes_is_asked_for_the_checksum() {
+    let real = git_hash(&Hub::honest().files[GGUF]);
+    let hub = Hub::start(move |request, _, mut response| {
+        if request.path.contains("/tree/") {
+            response.body = String::from_utf8_lossy(&response.body).replace(&real, COMMIT).into();
+        }
+        response
+    });
+    hub.fetch_gguf().unwrap();
+}
+
+#[test]
+fn a_model_too_large_for_memory_is_refused_before_it_is_downloaded() {
+    let size =
+        format!(r#""size":{}"#, Hub::honest().files["model-00001-of-00002.safetensors"].len());
+    let hub = Hub::start(move |request, _, mut response| {
+        if request.path.contains("/tree/") {
+            let text = String::from_utf8_lossy(&response.body);
+            response.body = text.replace(&size, r#""size":900000000000000"#).into();
+        }
+        response
+    });
+    let local = crate::Local::new(crate::LocalOptions {
+        model: Some("owner/name".into()),
+        cwd: hub.home.path().into(),
+        env: hub.env.clone(),
+        timeout: std::time::Duration::ZERO,
+        max_output_tokens: None,
+        cancel: Cancel::new(),
+    });
+    let failure = local.err().unwrap();
+    assert!(failure.message.starts_with("the model `owner/name` needs 450000.5 GB"), "{failure}");
+    assert!(!hub.server.requests().iter().any(|request| request.path.contains("-of-")));
 }
 
 #[test]
@@ -334,7 +401,7 @@ fn a_hub_that_fails_is_explained() {
     hub.env = hub.env.with("HF_ENDPOINT", down.url());
     assert!(hub.fetch_gguf().unwrap_err().message.starts_with("cannot download `owner/name`: "));
 
-    for nonsense in ["<html>Sign in</html>", r#"{"sha": "../../outside"}"#] {
+    for nonsense in ["<html>Sign in</html>", r#"{"id": "a/b", "sha": "../../outside"}"#] {
         let hub = Hub::start(move |_, _, _| Response::text(200, nonsense));
         assert!(hub.fetch_gguf().unwrap_err().message.contains("the hub's answer makes no sense"));
     }

@@ -16,8 +16,8 @@ mod setting {
     use crate::settings::SettingRole::{Name, Server, Token};
 
     pub(super) const TOKEN: Setting = Setting::new("output.bitbucket_cloud_token", Token, &["BITBUCKET_CLOUD_TOKEN"], "The token for Bitbucket Cloud");
-    pub(super) const EMAIL: Setting = Setting::new("output.bitbucket_cloud_email", Name, &["BITBUCKET_CLOUD_EMAIL"], "The account's address, if the token is a person's API token");
-    pub(super) const SERVER: Setting = Setting::new("output.bitbucket_cloud_url", Server, &["BITBUCKET_CLOUD_URL"], "A gateway that stands in for bitbucket.org");
+    pub(super) const EMAIL: Setting = Setting::new("output.bitbucket_cloud_email", Name, &["BITBUCKET_CLOUD_EMAIL"], "The account's email address, if the token is a person's API token");
+    pub(super) const SERVER: Setting = Setting::new("output.bitbucket_cloud_url", Server, &["BITBUCKET_CLOUD_URL"], "The address of a gateway to use instead of bitbucket.org");
 }
 use setting::{EMAIL, SERVER, TOKEN};
 

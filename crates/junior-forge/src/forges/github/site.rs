@@ -23,7 +23,7 @@ mod setting {
     pub(super) const API: Setting = Setting::new("output.github_api_url", Server, &["GITHUB_API_URL"], "The API's address, for GitHub Enterprise");
     pub(super) const REPOSITORY: Setting = Setting::new("output.github_repository", Name, &["GITHUB_REPOSITORY"], "The repository, as `owner/name`");
     pub(super) const NUMBER: Setting = Setting::new("output.github_event_number", Number, &["GITHUB_EVENT_NUMBER"], "The pull request's number");
-    pub(super) const BEFORE: Setting = Setting::new("output.github_event_before", StartCommit, &["GITHUB_EVENT_BEFORE"], "The head before the push");
+    pub(super) const BEFORE: Setting = Setting::new("output.github_event_before", StartCommit, &["GITHUB_EVENT_BEFORE"], "The branch's last commit before the push");
     pub(super) const EVENT: Setting = Setting::new("output.github_event_path", File, &["GITHUB_EVENT_PATH"], "The file that holds the workflow's event");
 }
 use setting::{API, BEFORE, EVENT, NUMBER, REPOSITORY, TOKEN};

@@ -21,7 +21,7 @@ mod setting {
     pub(super) const NUMBER: Setting = Setting::new("output.ci_merge_request_iid", Number, &["CI_MERGE_REQUEST_IID"], "The merge request's number");
     pub(super) const BASE: Setting = Setting::new("output.ci_merge_request_diff_base_sha", BaseCommit, &["CI_MERGE_REQUEST_DIFF_BASE_SHA"], "The merge request's base");
     pub(super) const HEAD: Setting = Setting::new("output.ci_commit_sha", Commit, &["CI_COMMIT_SHA"], "The commit that the pipeline runs on");
-    pub(super) const BEFORE: Setting = Setting::new("output.ci_commit_before_sha", BaseCommit, &["CI_COMMIT_BEFORE_SHA"], "The head before the push");
+    pub(super) const BEFORE: Setting = Setting::new("output.ci_commit_before_sha", BaseCommit, &["CI_COMMIT_BEFORE_SHA"], "The branch's last commit before the push");
 }
 use setting::{BASE, BEFORE, HEAD, NUMBER, PROJECT, SERVER, TOKEN};
 

@@ -1,12 +1,12 @@
 //! The vector kernels that matrices and attention share.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x16, i16x16, i32x16};
+use fearless_simd::{f32x16, i16x16, i32x16};
 
 /// How many rows of weights are worked on side by side.
 pub(crate) const LANES: usize = 16;
 
-/// How many inputs share one load of the weights: their sums fill 12 of AVX2's 16 registers.
+/// How many inputs share one load of the weights. Six sums fill 12 of AVX2's 16 registers.
 pub(crate) const TILE: usize = 6;
 
 /// One column of sixteen rows, kept within a cache line.
@@ -14,6 +14,7 @@ pub(crate) const TILE: usize = 6;
 #[repr(align(64))]
 pub(crate) struct Column<T>(pub(crate) [T; LANES]);
 
+/// Sixteen numbers that can be loaded as a vector of floats.
 pub(crate) trait Load {
     fn load<S: Simd>(&self, simd: S) -> f32x16<S>;
 }
@@ -98,48 +99,10 @@ pub(crate) fn exp<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
     series * ((twos.to_int::<i32x16<S>>() + 127) << 23).bitcast::<f32x16<S>>()
 }
 
-/// Replaces each gate `g` by `g * sigmoid(g) * value`.
-pub(crate) fn gate(gates: &mut [f32], values: &[f32]) {
-    dispatch!(Level::new(), simd => gate_with(simd, gates, values));
-}
-
-#[inline(always)]
-fn gate_with<S: Simd>(simd: S, gates: &mut [f32], values: &[f32]) {
-    for (gates, values) in gates.as_chunks_mut().0.iter_mut().zip(values.as_chunks().0) {
-        let open = f32x16::load_array_ref(simd, gates);
-        (open / (exp(simd, -open) + 1.0) * f32x16::load_array_ref(simd, values)).store_array(gates);
-    }
-}
-
-/// Scales each run of `weights.len()` values to a root mean square of one, then by `weights`.
-pub(crate) fn normalise(values: &mut [f32], weights: &[f32], epsilon: f32) {
-    for run in values.chunks_exact_mut(weights.len()) {
-        let mut squares = [0.0; LANES];
-        for chunk in run.as_chunks::<LANES>().0 {
-            for (square, value) in squares.iter_mut().zip(chunk) {
-                *square += value * value;
-            }
-        }
-        let scale = (squares.iter().sum::<f32>() / run.len() as f32 + epsilon).sqrt().recip();
-        for (value, weight) in run.iter_mut().zip(weights) {
-            *value *= scale * weight;
-        }
-    }
-}
-
-/// Adds `addend` to each run of its length.
-pub(crate) fn add(values: &mut [f32], addend: &[f32]) {
-    for run in values.chunks_exact_mut(addend.len()) {
-        for (value, extra) in run.iter_mut().zip(addend) {
-            *value += extra;
-        }
-    }
-}
-
-/// The step that spreads `values` over an `i16`. It is not finite if any value is not.
+/// The unit in which the largest of `values` is `i16::MAX`. It is not finite if a value is not.
 #[inline(always)]
 pub(crate) fn step(values: impl Iterator<Item = f32>) -> f32 {
-    // As bits, not-a-number is the largest magnitude, where `f32::max` would drop it.
+    // Comparing bits keeps a NaN as the largest value. `f32::max` would drop it.
     let largest = values.map(|value| value.abs().to_bits()).max().unwrap_or(0);
     f32::from_bits(largest.max(1e-30_f32.to_bits())) / f32::from(i16::MAX)
 }
@@ -153,16 +116,15 @@ pub(crate) fn round(value: f32) -> i16 {
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::{Level, dispatch};
+
     use super::*;
 
     #[test]
-    fn gating_follows_the_formula() {
-        let before: Vec<f32> = (-800..800_i16).map(|x| f32::from(x) / 7.0).collect();
-        let mut gates = before.clone();
-        gate(&mut gates, &vec![2.0; before.len()]);
-        for (x, got) in before.into_iter().zip(gates) {
-            let expected = 2.0 * x / (1.0 + (-x).exp());
-            assert!((got - expected).abs() <= 1e-5 * expected.abs() + 1e-20, "{x}: {got}");
+    fn the_exponential_is_close() {
+        for x in (-400..400_i16).map(|x| f32::from(x) / 7.0) {
+            let got = dispatch!(Level::new(), simd => exp(simd, f32x16::splat(simd, x)).to_array());
+            assert!((got[0] / x.exp() - 1.0).abs() < 1e-5, "{x}: {got:?}");
         }
     }
 

@@ -2,10 +2,11 @@
 
 use std::io;
 use std::num::NonZero;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
+/// The threads that the kernels share their work among.
 pub struct Workers(ThreadPool);
 
 impl Workers {
@@ -18,8 +19,8 @@ impl Workers {
         self.0.current_num_threads()
     }
 
-    /// Runs `work` on a worker, where each [`Self::share`] inside it costs no change of thread.
-    pub(crate) fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+    /// Runs `work` on one of the threads, so that the kernels that it calls need not wake one first.
+    pub fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.0.install(work)
     }
 
@@ -31,7 +32,7 @@ impl Workers {
         work: impl Fn(Task, &mut Scratch) + Sync,
     ) {
         let queue = Mutex::new(tasks);
-        let next = || lock(&queue).next();
+        let next = || queue.lock().next();
         let drain = || {
             let mut scratch = Scratch::default();
             while let Some(task) = next() {
@@ -45,8 +46,4 @@ impl Workers {
             drain();
         });
     }
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

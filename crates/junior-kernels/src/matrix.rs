@@ -5,15 +5,14 @@
 //! 16-bit multiples of the row's units, and then the words that hold the codes.
 
 use std::io::{self, Read};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16, i32x16, u32x16};
+use parking_lot::Mutex;
 
 use crate::encoding::{Affine, Packing};
 use crate::vector::{Column, LANES, TILE, Tile, round, step};
-use crate::workers::lock;
 use crate::{Encoding, Workers};
 
 /// How many columns are turned into floats at a time, so that they stay in the core's own cache.
@@ -32,6 +31,7 @@ macro_rules! packed {
     };
 }
 
+/// A matrix of weights, packed for the kernels.
 pub struct Matrix {
     rows: usize,
     columns: usize,
@@ -39,6 +39,7 @@ pub struct Matrix {
     panels: Vec<Panel>,
 }
 
+/// Sixteen rows of a matrix.
 #[derive(Clone, Default)]
 struct Panel {
     scale_units: [f32; LANES],
@@ -85,14 +86,15 @@ impl Matrix {
         Ok(Self { rows, columns, packing, panels })
     }
 
-    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = f32> {
+    /// One row, as floats.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
         let mut floats = vec![Column::default(); self.columns];
         self.expand(&self.panels[row / LANES], 0, &mut floats);
         floats.into_iter().map(move |column| column.0[row % LANES])
     }
 
     /// Each input's dot product with every row. Inputs lie end to end, and so do the results.
-    pub(crate) fn multiply(&self, inputs: &[f32], workers: &Workers) -> Vec<f32> {
+    pub fn multiply(&self, inputs: &[f32], workers: &Workers) -> Vec<f32> {
         if inputs.len() == self.columns {
             self.multiply_one(inputs, workers)
         } else {
@@ -140,12 +142,12 @@ impl Matrix {
             }
             let first = task * each * LANES;
             let width = (panels.len() * LANES).min(self.rows - first);
-            let mut output = lock(&output);
+            let mut output = output.lock();
             for (row, sums) in output.chunks_mut(self.rows).zip(sums.chunks(panels.len())) {
                 row[first..][..width].copy_from_slice(&sums.as_flattened()[..width]);
             }
         });
-        std::mem::take(&mut lock(&output))
+        output.into_inner()
     }
 
     fn expand(&self, panel: &Panel, start: usize, floats: &mut [Column<f32>]) {
@@ -182,7 +184,8 @@ fn header<S: Simd>(simd: S, word: &Column<u32>) -> (f32x16<S>, f32x16<S>) {
     ((word >> 16).to_float(), ((word << 16) >> 16).to_float())
 }
 
-/// A word's code number `field`, divided by [`worth`]. Leaving it where it lies saves a shift.
+/// The code at index `field` of each word, masked but not shifted down, which saves an instruction.
+/// Multiplying it by [`worth`] gives the code's true value.
 #[inline(always)]
 #[expect(clippy::cast_possible_truncation, reason = "a shift is under 32")]
 fn code<S: Simd, const BITS: usize>(word: u32x16<S>, field: usize) -> f32x16<S> {

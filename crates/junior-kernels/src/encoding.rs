@@ -35,7 +35,7 @@ pub(crate) struct Affine {
 }
 
 impl Affine {
-    /// For codes whose value `zero` stands for nought.
+    /// For codes whose value `zero` stands for a weight of 0.
     fn centred(scale: f32, zero: f32) -> Self {
         Self { scale, offset: -zero * scale }
     }
@@ -43,13 +43,13 @@ impl Affine {
 
 impl Encoding {
     /// The size of a row of `columns` weights; `None` unless that is a whole number of blocks.
-    pub fn row_bytes(self, columns: usize) -> Option<usize> {
+    pub(crate) fn row_bytes(self, columns: usize) -> Option<usize> {
         let (weights, bytes) = self.block();
         columns.is_multiple_of(weights).then(|| (columns / weights).checked_mul(bytes))?
     }
 
     /// The numbers in `bytes`, unless this is a quantisation.
-    pub fn floats(self, bytes: &[u8]) -> Option<Vec<f32>> {
+    pub(crate) fn floats(self, bytes: &[u8]) -> Option<Vec<f32>> {
         let pairs = bytes.as_chunks().0.iter();
         match self {
             Self::F32 => Some(bytes.as_chunks().0.iter().map(|&b| f32::from_le_bytes(b)).collect()),
@@ -59,6 +59,12 @@ impl Encoding {
             ),
             _ => None,
         }
+    }
+
+    /// How many bits of memory a weight in this encoding takes once it is loaded.
+    pub fn loaded_bits(self) -> usize {
+        let Packing { bits, group } = self.packing();
+        bits + 32 / group
     }
 
     pub(crate) fn packing(self) -> Packing {
