@@ -121,7 +121,7 @@ fn locate(mut git: Git, questions: &[&[&str]]) -> Result<Option<DiscoveredReposi
     let mut answers = Vec::new();
     let (format, git_dir, common_dir, top) = match lines[..] {
         [format, git_dir, common_dir, top, separator, ref rest @ .., b""]
-            if separator == git_dir =>
+            if separator == git_dir && path_of(common_dir).is_absolute() =>
         {
             if ended.status == Some(0) {
                 let text =
