@@ -19,7 +19,11 @@ if [ $# -gt 0 ]; then
   exit
 fi
 
-review --harness local --model HuggingFaceTB/SmolLM2-135M-Instruct
+(
+  # A short answer leaves room for the whole change in this model's small window.
+  export JUNIOR_MAX_TOKENS_PER_AGENT=500
+  review --harness local --model HuggingFaceTB/SmolLM2-135M-Instruct
+)
 
 cat >&2 <<'TEXT'
 

@@ -194,5 +194,5 @@ impl<'a> Found<'a> {
 
 /// Collects paths into a set that is allocated once. A growing set would hash each path again.
 fn set_of<'a>(paths: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
-    HashSet::from_iter(Vec::from_iter(paths))
+    HashSet::from_iter(paths.collect::<Vec<_>>())
 }
