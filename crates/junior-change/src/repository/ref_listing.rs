@@ -82,7 +82,9 @@ mod tests {
         let found = found.unwrap().unwrap();
         let Some(listed) = from_rev_parse(&found.answers) else { return false };
         let fields = |refs: Vec<ListedRef>| {
-            Vec::from_iter(refs.into_iter().map(|r| (r.name, r.id, r.is_checked_out, r.points_to)))
+            refs.into_iter()
+                .map(|r| (r.name, r.id, r.is_checked_out, r.points_to))
+                .collect::<Vec<_>>()
         };
         assert_eq!(fields(listed), fields(from_for_each_ref(&found.git).unwrap()));
         true
