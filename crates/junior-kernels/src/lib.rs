@@ -1,5 +1,5 @@
-//! The two operations that take most of a local model's time on a processor: multiplying by a
-//! matrix of weights, and attention. Everything else, and all the work on a GPU, is candle's.
+//! The operations that take most of a local model's time on a processor: multiplying by a matrix of
+//! weights, attention, and the `silu` gate. The rest, and all the work on a GPU, is candle's.
 //!
 //! candle has these kernels too, but in a build that runs on any processor they are much slower.
 //! `docs/performance.md` has the figures. This is a crate of its own so that a debug build
@@ -14,11 +14,13 @@
 
 mod attention;
 mod encoding;
+mod gate;
 mod matrix;
 mod vector;
 mod workers;
 
 pub use attention::{AttentionCache, Scoring};
 pub use encoding::Encoding;
+pub use gate::silu_gate;
 pub use matrix::Matrix;
 pub use workers::Workers;

@@ -3,7 +3,7 @@
 //! A model's name leads to files (`source`, `hub`), and the files to a loaded model (`files`,
 //! `model`). A request becomes tokens (`chat`, `tokenizer`), and the model's logits become an
 //! answer that fits the schema (`decoder`). The libraries that do the work are `hf-hub`, candle,
-//! `minijinja`, `tokenizers` and `llguidance`. On a processor, the two heaviest operations are
+//! `minijinja`, `tokenizers` and `llguidance`. On a processor, the heaviest operations are
 //! `junior-kernels`'.
 
 mod architecture;

@@ -21,8 +21,8 @@ use junior_testkit::bench::{Report, self_timed_in_turns};
 use junior_testkit::live::tool;
 use serde_json::Value;
 
-/// The lengths of the prompts: a short one, and one the size of a small review.
-const PROMPTS: [usize; 2] = [512, 4096];
+/// The lengths of the prompts: a short one, and one in which attention counts.
+const PROMPTS: [usize; 2] = [512, 2048];
 const WRITTEN: usize = 64;
 /// Each engine's best round counts, since other work on the machine only ever slows one down.
 const ROUNDS: usize = 2;

@@ -1,9 +1,10 @@
 //! The feed-forward half of a layer: one network, or a mixture of experts.
 
-use candle_core::{Result, Tensor};
+use candle_core::{Device, Result, Tensor};
 use candle_nn::Activation;
+use junior_kernels::Workers;
 
-use super::{Linear, pairwise};
+use super::{Linear, Matrix, pairwise};
 use crate::architecture::Experts;
 
 /// What a layer does to each token after attention.
@@ -27,8 +28,27 @@ pub(crate) struct Network {
 
 impl Network {
     fn apply(&self, input: &Tensor) -> Result<Tensor> {
+        // Staying with plain floats saves several copies of the layer's widest values.
+        if let (Activation::Silu, Some([gate, up, down])) = (self.activation, self.plain_matrices())
+        {
+            let floats = input.flatten_all()?.to_vec1()?;
+            let mut gates = gate.0.multiply(&floats, gate.1);
+            junior_kernels::silu_gate(&mut gates, &up.0.multiply(&floats, up.1));
+            return Tensor::from_vec(down.0.multiply(&gates, down.1), input.shape(), &Device::Cpu);
+        }
         let (gate, up) = (self.gate.apply(input)?, self.up.apply(input)?);
         self.down.apply(&pairwise(&gate, &up, |gate, up| gate.apply(&self.activation)? * up)?)
+    }
+
+    /// The three matrices with their threads, if they are on the processor and have no bias.
+    fn plain_matrices(&self) -> Option<[(&junior_kernels::Matrix, &Workers); 3]> {
+        let [gate, up, down] = [&self.gate, &self.up, &self.down].map(|linear| match linear {
+            Linear { matrix: Matrix::Processor(weights, workers), bias: None } => {
+                Some((weights, &**workers))
+            }
+            _ => None,
+        });
+        Some([gate?, up?, down?])
     }
 }
 
