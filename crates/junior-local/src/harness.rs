@@ -22,8 +22,6 @@ use crate::{DEFAULT_MODEL, DEFAULT_MODEL_BYTES};
 /// Below this many parameters a model's verdict is not to be relied on.
 const FEWEST_PARAMETERS: u64 = 1_000_000_000;
 
-const TURN_POLL: Duration = Duration::from_millis(25);
-
 /// The settings of the `local` harness.
 #[derive(Debug, Clone)]
 pub struct LocalOptions {
@@ -111,7 +109,7 @@ impl Local {
     fn take_turn(&self, cancel: &Cancel) -> Result<MutexGuard<'_, Stage>> {
         loop {
             cancel.check()?;
-            if let Some(stage) = self.stage.try_lock_for(TURN_POLL) {
+            if let Some(stage) = self.stage.try_lock_for(Cancel::POLL) {
                 return Ok(stage);
             }
         }

@@ -60,11 +60,8 @@ impl Cache {
     /// Gives a blob its name in a snapshot.
     pub(super) fn link(&self, commit: &str, name: &str, hash: &str) -> Result<()> {
         let path = self.snapshot(commit).join(name);
-        if path.is_file() {
-            return Ok(());
-        }
         let up = "../".repeat(2 + name.matches('/').count());
-        // A link whose blob was deleted may be in the way.
+        // A file that is cut short, or a link whose blob was deleted, may be in the way.
         let _ = fs::remove_file(&path);
         fs::create_dir_all(path.parent().unwrap_or(&path))
             .and_then(|()| symlink(&format!("{up}blobs/{hash}"), &path))

@@ -29,7 +29,8 @@ const NO_TOKEN: &str = "\n";
 /// One repository on the hub, at the commit that `main` was at when it was opened.
 pub(super) struct Client {
     repository: HFRepository<RepoTypeModel>,
-    name: String,
+    /// `owner/name`.
+    pub(super) name: String,
     endpoint: Url,
     has_token: bool,
     pub(super) commit: String,

@@ -16,41 +16,47 @@ use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
 use super::Cache;
 use super::client::{Client, FIRST_WAIT, RETRIES, RemoteFile};
 
+const PART_ENDING: &str = ".incomplete";
 const LOCK_POLL: Duration = Duration::from_millis(100);
 
 /// One file's download.
 pub(super) struct Download<'a> {
-    pub(super) client: &'a Client,
-    pub(super) cache: &'a Cache,
-    pub(super) file: &'a RemoteFile,
-    pub(super) cancel: &'a Cancel,
+    client: &'a Client,
+    cache: &'a Cache,
+    file: &'a RemoteFile,
+    cancel: &'a Cancel,
     /// Is told how many bytes of the file are on disk.
-    pub(super) progress: &'a dyn Fn(u64),
+    progress: &'a dyn Fn(u64),
+    /// Where the file is kept until it is whole.
+    part: PathBuf,
 }
 
-impl Download<'_> {
+impl<'a> Download<'a> {
+    pub(super) fn new(
+        client: &'a Client,
+        cache: &'a Cache,
+        file: &'a RemoteFile,
+        cancel: &'a Cancel,
+        progress: &'a dyn Fn(u64),
+    ) -> Self {
+        // Other tools name a partial file after its SHA-256, which the hub's listing may hide.
+        let begun = cached_hash(cache, file, PART_ENDING).unwrap_or_else(|| file.git_hash.clone());
+        Self { client, cache, file, cancel, progress, part: cache.blob(&(begun + PART_ENDING)) }
+    }
+
     pub(super) fn run(&self) -> Result<()> {
         let (RemoteFile { path, size, .. }, commit) = (self.file, &self.client.commit);
         let _lock = self.lock()?;
-        if !self.cache.snapshot(commit).join(path).is_file() {
-            let hash = match self.earlier_download(|name| Some(name)) {
-                Some(hash) => hash,
-                None => self.fetch_blob()?,
+        let is_whole = |path: &Path| length(path) == Some(*size);
+        if !is_whole(&self.cache.snapshot(commit).join(path)) {
+            let hash = match cached_hash(self.cache, self.file, "") {
+                Some(hash) if is_whole(&self.cache.blob(&hash)) => hash,
+                _ => self.fetch_blob()?,
             };
             self.cache.link(commit, path, &hash)?;
         }
         (self.progress)(*size);
         Ok(())
-    }
-
-    /// The hash of a file in the cache that has this file's content, perhaps from another commit.
-    /// `hash_in` takes the hash out of a file's name.
-    fn earlier_download(&self, hash_in: fn(&str) -> Option<&str>) -> Option<String> {
-        let RemoteFile { size, git_hash, .. } = self.file;
-        let entries = fs::read_dir(self.cache.blob("")).ok()?.flatten();
-        let mut hashes =
-            entries.filter_map(|it| Some(hash_in(it.file_name().to_str()?)?.to_owned()));
-        hashes.find(|hash| hash == git_hash || pointer_hash(hash, *size) == *git_hash)
     }
 
     /// Downloads the file into `blobs/`, and returns its hash.
@@ -62,7 +68,7 @@ impl Download<'_> {
                 .hint("try again; if it recurs, check `HF_ENDPOINT` and any proxy in between")
         })?;
         let blob = self.cache.blob(&hash);
-        fs::rename(self.part(), &blob).map_err(|cause| Failure::io("create", &blob, &cause))?;
+        fs::rename(&self.part, &blob).map_err(|cause| Failure::io("create", &blob, &cause))?;
         Ok(hash)
     }
 
@@ -75,7 +81,7 @@ impl Download<'_> {
                 Ok(()) => return Ok(lock),
                 Err(TryLockError::Error(cause)) => return Err(Failure::io("lock", &path, &cause)),
                 Err(TryLockError::WouldBlock) => {
-                    (self.progress)(length(&self.part()).unwrap_or(0));
+                    (self.progress)(length(&self.part).unwrap_or(0));
                     self.cancel.sleep(LOCK_POLL)?;
                 }
             }
@@ -84,22 +90,22 @@ impl Download<'_> {
 
     /// Completes the partial file, and returns its hash. If that is wrong, it deletes the file.
     fn fetch(&self) -> Result<Option<String>> {
-        let part = self.part();
-        let mut file = open(&part).map_err(|cause| Failure::io("create", &part, &cause))?;
+        let part = &self.part;
+        let mut file = open(part).map_err(|cause| Failure::io("create", part, &cause))?;
         let backoff = || Backoff::new(FIRST_WAIT, RETRIES.into());
         let (mut waits, mut furthest) = (backoff(), 0);
         while let Some(failure) = self.receive(&mut file)? {
             // A connection that keeps dropping is no reason to stop while it keeps getting further.
-            if let Some(reached) = length(&part).filter(|&reached| reached > furthest) {
+            if let Some(reached) = length(part).filter(|&reached| reached > furthest) {
                 (waits, furthest) = (backoff(), reached);
             }
             self.cancel.check()?;
             self.cancel.sleep(waits.next().ok_or(failure)?)?;
         }
-        file.sync_all().map_err(|cause| Failure::io("write", &part, &cause))?;
+        file.sync_all().map_err(|cause| Failure::io("write", part, &cause))?;
         let hash = self.checked_hash(file)?;
         if hash.is_none() {
-            fs::remove_file(&part).map_err(|cause| Failure::io("remove", &part, &cause))?;
+            fs::remove_file(part).map_err(|cause| Failure::io("remove", part, &cause))?;
         }
         Ok(hash)
     }
@@ -107,7 +113,7 @@ impl Download<'_> {
     /// Appends what the file lacks. If the transfer breaks off, it returns why.
     fn receive(&self, file: &mut File) -> Result<Option<Failure>> {
         let RemoteFile { path, size, .. } = self.file;
-        let unwritten = |cause| Failure::io("write", &self.part(), &cause);
+        let unwritten = |cause| Failure::io("write", &self.part, &cause);
         let mut done = file.seek(SeekFrom::End(0)).map_err(unwritten)?;
         if done >= *size {
             return Ok(None);
@@ -130,7 +136,7 @@ impl Download<'_> {
     /// The hash under which the cache keeps this file, if the file is the one that the hub lists.
     fn checked_hash(&self, mut file: File) -> Result<Option<String>> {
         let RemoteFile { size, git_hash, is_large, .. } = self.file;
-        let unread = |cause| Failure::io("read", &self.part(), &cause);
+        let unread = |cause| Failure::io("read", &self.part, &cause);
         let mut digest = if *is_large { Context::new(&SHA256) } else { git_digest(*size) };
         file.rewind().map_err(unread)?;
         let mut buffer = vec![0; 1 << 20];
@@ -149,12 +155,15 @@ impl Download<'_> {
         self.cancel.check()?;
         Ok(is_right.then_some(hash))
     }
+}
 
-    /// Where the file is kept until it is whole. Other tools name that after the SHA-256.
-    fn part(&self) -> PathBuf {
-        let begun = self.earlier_download(|name| name.strip_suffix(".incomplete"));
-        self.cache.blob(&format!("{}.incomplete", begun.as_ref().unwrap_or(&self.file.git_hash)))
-    }
+/// The hash under which the cache has this file's content, perhaps from another commit. It looks at
+/// the blobs whose names are a hash and then `ending`.
+fn cached_hash(cache: &Cache, file: &RemoteFile, ending: &str) -> Option<String> {
+    let entries = fs::read_dir(cache.blob("")).ok()?.flatten();
+    let mut hashes =
+        entries.filter_map(|it| Some(it.file_name().to_str()?.strip_suffix(ending)?.to_owned()));
+    hashes.find(|hash| *hash == file.git_hash || pointer_hash(hash, file.size) == file.git_hash)
 }
 
 /// Git's hash of the Git LFS pointer to a file with this SHA-256 and size.

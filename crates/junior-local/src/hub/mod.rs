@@ -33,7 +33,6 @@ const PROGRESS_STEPS: u64 = 1000;
 pub(crate) struct Remote {
     client: Client,
     cache: Cache,
-    repository: String,
     choice: Choice,
     /// The weights come last, so a model whose weights are on disk has all its other files too.
     files: Vec<RemoteFile>,
@@ -77,7 +76,7 @@ impl Remote {
             }
         };
         let files = needed.iter().map(|path| find(path)).collect::<Result<_>>()?;
-        Ok(Self { client, cache, repository: name.repository.clone(), choice, files })
+        Ok(Self { client, cache, choice, files })
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -96,8 +95,8 @@ impl Remote {
                 body.failure.map_or(Ok(header.and_then(|it| Architecture::from_gguf(&it))), Err)
             }),
         };
-        let read = read.map_err(|failure| downloading(failure, &self.repository))?;
-        read.map_err(|error| explain(error, &self.repository))
+        let read = read.map_err(|failure| downloading(failure, &self.client.name))?;
+        read.map_err(|error| explain(error, &self.client.name))
     }
 
     pub(crate) fn download(
@@ -105,7 +104,7 @@ impl Remote {
         cancel: &Cancel,
         report: &dyn Fn(Activity),
     ) -> Result<ModelFiles> {
-        let (Self { client, cache, repository, .. }, commit) = (self, &self.client.commit);
+        let Self { client: client @ Client { name: repository, commit, .. }, cache, .. } = self;
         let total = self.bytes();
         report(Activity::Warning(format!(
             "downloading `{repository}` ({}) into `{}`",
@@ -121,7 +120,7 @@ impl Remote {
                     report(Activity::Downloading { name: repository.clone(), done, total });
                 }
             };
-            let download = Download { client, cache, file, cancel, progress };
+            let download = Download::new(client, cache, file, cancel, progress);
             download.run().map_err(|failure| downloading(failure, repository))?;
             before = before.saturating_add(file.size);
         }

@@ -246,6 +246,18 @@ fn what_an_earlier_release_or_commit_left_in_the_cache_is_not_fetched_again() {
 }
 
 #[test]
+fn a_cached_file_that_is_cut_short_is_fetched_again() {
+    let hub = Hub::honest();
+    let whole = &hub.files[GGUF];
+    // The first time the blob has no link, and the second time it has.
+    for _ in 0..2 {
+        fs::write(hub.part().with_file_name(sha256(whole)), &whole[..9]).unwrap();
+        hub.fetch_gguf().unwrap();
+    }
+    assert_eq!(hub.ranges(), ["all", "all"]);
+}
+
+#[test]
 fn a_file_that_differs_from_its_hash_is_not_kept() {
     for (name, spoilt) in [("owner/name", "tokenizer.json"), ("owner/name:q8_0", GGUF)] {
         let hub = Hub::start(move |request, _, mut response| {
