@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use junior_base::{Cancel, Environment, Failure};
 use parking_lot::Mutex;
+use reqwest::ClientBuilder;
 use reqwest::header::{CONTENT_LENGTH, HeaderMap, HeaderName, HeaderValue};
+use rustls::pki_types::CertificateDer;
 use url::Url;
 
 use crate::error::shown_host;
@@ -15,7 +17,7 @@ use crate::response::Exchange;
 use crate::{Error, ErrorKind, Method, Request, Response, Stream, redirect, runtime, tls};
 
 const MAX_REDIRECTS: usize = 10;
-pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long an idle connection is reused. Many servers close one after five seconds, and if a write
 /// fails at that moment, there is no telling whether the server received it.
 const MAX_IDLE: Duration = Duration::from_secs(4);
@@ -95,21 +97,17 @@ impl Client {
     fn pool(&self, url: &Url, proxy: Option<&ChosenProxy>) -> Result<reqwest::Client, Failure> {
         let key = PoolKey {
             proxy_variable: proxy.map(|proxy| proxy.variable),
-            needs_tls: url.scheme() == "https" || proxy.is_some_and(|proxy| proxy.needs_tls),
+            needs_tls: url.scheme() == "https"
+                || proxy.is_some_and(|it| it.address.scheme() == "https"),
         };
         let mut pools = self.pools.lock();
         if let Some(pool) = pools.get(&key) {
             return Ok(pool.clone());
         }
         let roots = if key.needs_tls { tls::trusted_roots(&self.env)? } else { Vec::new() };
-        let mut builder = reqwest::Client::builder()
-            .tls_backend_preconfigured(tls::config(roots)?)
+        let mut builder = builder(roots)?
             .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never())
-            .user_agent(concat!("junior/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .pool_idle_timeout(MAX_IDLE)
-            .no_proxy();
+            .retry(reqwest::retry::never());
         if let Some(chosen) = proxy {
             builder = builder.proxy(chosen.proxy.clone());
         }
@@ -118,6 +116,16 @@ impl Client {
         })?;
         Ok(pools.entry(key).or_insert(pool).clone())
     }
+}
+
+/// The settings that all of junior's `reqwest` clients share. It trusts `roots`, and has no proxy.
+pub(crate) fn builder(roots: Vec<CertificateDer<'static>>) -> Result<ClientBuilder, Failure> {
+    Ok(reqwest::Client::builder()
+        .tls_backend_preconfigured(tls::config(roots)?)
+        .user_agent(concat!("junior/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(CONNECT_TIMEOUT)
+        .pool_idle_timeout(MAX_IDLE)
+        .no_proxy())
 }
 
 fn header_map(request: &Request, credentials: &[(String, String)]) -> Result<HeaderMap, Failure> {

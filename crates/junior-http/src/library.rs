@@ -4,9 +4,8 @@
 use junior_base::{Environment, Failure, Result};
 use url::Url;
 
-use crate::client::CONNECT_TIMEOUT;
 use crate::error::shown_host;
-use crate::{Error, proxy, tls};
+use crate::{Error, client, proxy, tls};
 
 /// A client for requests to `server`. It follows redirects, and drops the `Authorization` header on
 /// the way to another host. Drive it with [`crate::block_on`].
@@ -15,10 +14,7 @@ pub fn library_client(env: &Environment, server: &Url) -> Result<reqwest::Client
     proxy::choose(env, server)?;
     let variables = env.clone();
     let choose = move |url: &Url| Some(proxy::choose(&variables, url).ok()??.address);
-    reqwest::Client::builder()
-        .tls_backend_preconfigured(tls::config(tls::trusted_roots(env)?)?)
-        .connect_timeout(CONNECT_TIMEOUT)
-        .no_proxy()
+    client::builder(tls::trusted_roots(env)?)?
         .proxy(reqwest::Proxy::custom(choose))
         .build()
         .map_err(|cause| explain(cause, server))

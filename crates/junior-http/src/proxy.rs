@@ -15,8 +15,6 @@ pub(crate) struct ChosenProxy {
     pub(crate) variable: &'static str,
     pub(crate) proxy: reqwest::Proxy,
     pub(crate) address: Url,
-    /// Whether the proxy itself is reached over TLS.
-    pub(crate) needs_tls: bool,
 }
 
 pub(crate) fn choose(env: &Environment, url: &Url) -> Result<Option<ChosenProxy>> {
@@ -35,7 +33,6 @@ pub(crate) fn choose(env: &Environment, url: &Url) -> Result<Option<ChosenProxy>
     }
     let address = if value.contains("://") { value.into() } else { format!("http://{value}") };
     let address = Url::parse(&address).ok().filter(|it| SCHEMES.contains(&it.scheme()));
-    let needs_tls = address.as_ref().is_some_and(|it| it.scheme() == "https");
     // The value stays out of the message: it may hold a password.
     let address = address.filter(Url::has_host);
     let proxy = address.and_then(|it| Some((reqwest::Proxy::all(it.clone()).ok()?, it)));
@@ -43,7 +40,7 @@ pub(crate) fn choose(env: &Environment, url: &Url) -> Result<Option<ChosenProxy>
         Failure::usage(format!("`{variable}` does not name an HTTP or SOCKS proxy"))
             .hint("write it as `http://host:port` or `socks5h://host:port`")
     })?;
-    Ok(Some(ChosenProxy { variable, proxy, address, needs_tls }))
+    Ok(Some(ChosenProxy { variable, proxy, address }))
 }
 
 fn is_loopback(url: &Url) -> bool {
