@@ -1,13 +1,12 @@
 //! Signing in to GitHub as an App, which gets a short-lived token for one repository at a time.
 
 mod registration;
-mod signing;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use jsonwebtoken::EncodingKey;
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use junior_base::text::{decode, excerpt};
 use junior_base::{Cancel, Environment, Failure, Result, Secret, read_at_most};
 use junior_http::{Client, Request};
@@ -108,7 +107,8 @@ impl GitHubApp {
     fn sign_in(&self) -> Result<String> {
         let iat = jsonwebtoken::get_current_timestamp() - 60;
         let claims = Claims { iat, exp: iat + 600, iss: &self.id };
-        signing::sign(&claims, &self.key).map_err(|_| not_a_key())
+        jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.key)
+            .map_err(|_| not_a_key())
     }
 }
 
