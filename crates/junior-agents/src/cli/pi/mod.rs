@@ -66,11 +66,15 @@ fn login(probe: &Probe<'_>) -> Result<Option<String>> {
 /// Passes junior's API keys to pi. A key for a gateway is withheld, because pi reads no base URL
 /// from the environment and would send the key to the provider.
 fn key_variables(options: &AgentOptions) -> Vec<(&'static str, String)> {
-    [("ANTHROPIC_API_KEY", &options.anthropic), ("OPENAI_API_KEY", &options.openai)]
-        .into_iter()
-        .filter_map(|(name, spare)| Some((name, spare.as_ref().filter(|s| s.base_url.is_none())?)))
-        .map(|(name, spare)| (name, spare.key.expose().into()))
-        .collect()
+    [
+        ("ANTHROPIC_API_KEY", &options.anthropic),
+        ("OPENAI_API_KEY", &options.openai),
+        ("GEMINI_API_KEY", &options.gemini),
+    ]
+    .into_iter()
+    .filter_map(|(name, spare)| Some((name, spare.as_ref().filter(|s| s.base_url.is_none())?)))
+    .map(|(name, spare)| (name, spare.key.expose().into()))
+    .collect()
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "the other CLIs have limits to refuse")]
