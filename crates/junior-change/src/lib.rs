@@ -14,7 +14,7 @@ mod snapshot;
 mod source;
 mod unreadable;
 
-pub use collect::{Collected, PendingStatus, SourceChoice};
+pub use collect::{Collected, SourceChoice};
 pub use contents::{Contents, Side};
 pub use git::Remote;
 pub use limits::{MAX_DIFF_BYTES, MAX_FILE_BYTES};

@@ -1,12 +1,11 @@
 //! The gather stage: gets what a job reads from git, a pull request, the input or a command.
 
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use junior_base::text::{counted, grouped};
 use junior_base::{Failure, Result};
-use junior_change::{
-    Collected, PendingStatus, Revision, Snapshot, Source, SourceChoice, parse_input,
-};
+use junior_change::{Collected, Repository, Revision, Snapshot, Source, SourceChoice, parse_input};
 use junior_review::compose::agent::DiffType;
 use junior_review::{Subject, compose};
 
@@ -26,8 +25,6 @@ pub struct Origin {
     pub source: Option<Source>,
     pub base: Option<String>,
     pub head: Option<String>,
-    /// Whether the checkout has uncommitted work that the change leaves out.
-    pub leaves_out_work: bool,
     pub(crate) diff_type: DiffType,
 }
 
@@ -44,7 +41,11 @@ pub struct Gathered {
     pub(crate) reports: Vec<ReportFile>,
     pub(crate) redactor: Redactor,
     pub(crate) started: Instant,
+    left_out_note: LazyLock<Result<Option<String>>, FindLeftOutWork>,
 }
+
+/// Asks git for the note about uncommitted work that the change leaves out.
+type FindLeftOutWork = Box<dyn FnOnce() -> Result<Option<String>> + Send>;
 
 /// The data that is collected for a [`Target`], before it becomes a [`Gathered`].
 struct Material {
@@ -52,10 +53,21 @@ struct Material {
     files: Files,
     origin: Origin,
     selection: Option<compose::Selection>,
-    status: Option<PendingStatus>,
+    /// The repository, if the change is one of its checkout and may leave out uncommitted work.
+    checkout: Option<Repository>,
 }
 
 impl Gathered {
+    /// Whether the checkout has uncommitted work that the change leaves out.
+    pub fn leaves_out_work(&self) -> bool {
+        matches!(self.left_out_note(), Ok(Some(_)))
+    }
+
+    /// The note that names that work. The first call runs `git status`.
+    pub(crate) fn left_out_note(&self) -> Result<Option<String>> {
+        self.left_out_note.clone()
+    }
+
     /// Whether there is nothing to run. A pull request with nothing new may still have findings
     /// from before, which count.
     pub(crate) fn is_idle(&self, job: &Job) -> bool {
@@ -65,22 +77,25 @@ impl Gathered {
     }
 }
 
+/// Gets the job's change, and tells the user what it holds and which work it leaves out.
 pub(crate) fn gather(job: &Job, host: Host<'_>) -> Result<Gathered> {
-    gather_and(job, host, |_| Ok(())).map(|(gathered, ())| gathered)
+    let gathered = gather_change(job, host)?;
+    if let Some(note) = gathered.left_out_note()? {
+        host.note(note);
+    }
+    Ok(gathered)
 }
 
-/// Gathers, and then runs `work` while git is still looking for uncommitted work that the change
-/// leaves out. `work` must not read [`Origin::leaves_out_work`], which is not known yet.
-pub(crate) fn gather_and<T>(
-    job: &Job,
-    host: Host<'_>,
-    work: impl FnOnce(&Gathered) -> Result<T>,
-) -> Result<(Gathered, T)> {
+/// Like [`gather`], but leaves it to the caller to show [`Gathered::left_out_note`].
+pub(crate) fn gather_change(job: &Job, host: Host<'_>) -> Result<Gathered> {
     let started = Instant::now();
     host.progress(Progress::Gathering);
     let reports = linters::read(job, host)?;
-    let Material { subject, files, origin, selection, status } = material(job, host)?;
-    let mut gathered = Gathered {
+    let Material { subject, files, origin, selection, checkout } = material(job, host)?;
+    let checkout = checkout.zip(origin.source);
+    let find_left_out_work =
+        || checkout.map_or(Ok(None), |(repository, source)| repository.left_out_work(source));
+    let gathered = Gathered {
         announcement: announcement(job, &subject, &origin.description),
         redactor: Redactor::for_subject(job.settings(), &subject),
         subject,
@@ -89,20 +104,17 @@ pub(crate) fn gather_and<T>(
         selection,
         reports,
         started,
+        left_out_note: LazyLock::new(Box::new(find_left_out_work)),
     };
     host.progress(Progress::Gathered(&gathered));
     crate::unmatched::warn(job.settings(), &gathered.subject.change, &gathered.files, host);
-    let done = work(&gathered);
-    if let Some(note) = status.map_or(Ok(None), PendingStatus::note)? {
-        gathered.origin.leaves_out_work = true;
-        host.note(note);
-    }
-    Ok((gathered, done?))
+    Ok(gathered)
 }
 
 fn announcement(job: &Job, subject: &Subject, what: &str) -> String {
     let files = &subject.change.files;
-    let verb = if job.task.explanation_name().is_some() { "reading" } else { "reviewing" };
+    let explains = job.task.explanation_name().is_some() || job.task == Task::Tour;
+    let verb = if explains { "reading" } else { "reviewing" };
     match &subject.text {
         _ if job.task.is_fix() => "asking for fixes".to_owned(),
         Some(text) if job.task == Task::YamlRunbook => {
@@ -189,15 +201,9 @@ pub(crate) fn subject_of(input: &str) -> Subject {
 }
 
 fn given(subject: Subject, files: Files, description: String) -> Material {
-    let origin = Origin {
-        description,
-        source: None,
-        base: None,
-        head: None,
-        leaves_out_work: false,
-        diff_type: DiffType::Given,
-    };
-    Material { subject, files, origin, selection: None, status: None }
+    let origin =
+        Origin { description, source: None, base: None, head: None, diff_type: DiffType::Given };
+    Material { subject, files, origin, selection: None, checkout: None }
 }
 
 /// The project's files that the model may read. Outside a repository there are none, because junior
@@ -227,7 +233,7 @@ fn from_runbook(
 fn from_git(Job { setup, target, task, .. }: &Job, host: Host<'_>) -> Result<Material> {
     let settings = setup.settings();
     let base_sha = settings.base_commit();
-    let (mut selection, mut status) = (None, None);
+    let (mut selection, mut checkout) = (None, None);
     let collected = match (target, setup.pull_request()) {
         (Target::Range { base, head }, _) => setup.repository()?.collect_range(base, head)?,
         (Target::Edited { base, files }, _) => {
@@ -242,15 +248,11 @@ fn from_git(Job { setup, target, task, .. }: &Job, host: Host<'_>) -> Result<Mat
             (collected, selection) = request.collect_selected(settings, &select, host)?;
             collected
         }
-        (_, None) => {
-            let collected;
-            (collected, status) = setup.repository()?.collect_ahead_of_status(&SourceChoice {
-                source: settings.context.source,
-                base_sha: base_sha.map(str::to_owned),
-                target_branch: settings.context.target_branch.clone(),
-            })?;
-            collected
-        }
+        (_, None) => checkout.insert(setup.repository()?.clone()).collect(&SourceChoice {
+            source: settings.context.source,
+            base_sha: base_sha.map(str::to_owned),
+            target_branch: settings.context.target_branch.clone(),
+        })?,
     };
     let Collected { change, source, description, notes, base, head, before, after, .. } = collected;
     let mut subject = Subject {
@@ -285,7 +287,6 @@ fn from_git(Job { setup, target, task, .. }: &Job, host: Host<'_>) -> Result<Mat
         (None, Some(base)) if named_base => DiffType::SinceCommit(base.chars().take(12).collect()),
         (None, _) => DiffType::Git(source),
     };
-    let origin =
-        Origin { description, source: Some(source), base, head, leaves_out_work: false, diff_type };
-    Ok(Material { subject, files: Files { before, after }, origin, selection, status })
+    let origin = Origin { description, source: Some(source), base, head, diff_type };
+    Ok(Material { subject, files: Files { before, after }, origin, selection, checkout })
 }

@@ -1,14 +1,14 @@
 //! The engine's entry point: from a job to its outcome.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use junior_base::{Failure, Result};
 use junior_harness::{Request, Usage};
 use serde_json::Value;
 
 use crate::calls::{AnswerJournal, Caller, ModelCall};
-use crate::collect::{gather, gather_and};
+use crate::collect::{gather, gather_change};
 use crate::harnesses::Purpose;
 use crate::plan::FallbackPlanner;
 use crate::records::{self, ModelUsage, Record};
@@ -53,17 +53,34 @@ pub struct Outcome {
 /// # Ok::<(), junior_base::Failure>(())
 /// ```
 pub fn run(job: &Job, services: &Services<'_>) -> Result<Option<Outcome>> {
-    let work = || {
-        let (gathered, plan) = gather_and(job, services.host, |gathered| {
-            let plan = || Plan::new(job, gathered, Purpose::Run, *services);
-            (!gathered.is_idle(job)).then(plan).transpose()
-        })?;
-        plan.map(|plan| execute(job, &Arc::new(gathered), &plan, services.host)).transpose()
-    };
+    let work = || gather_and_execute(job, *services);
     match job.request_with_status() {
         Some(request) => request.track(job, services.host, work),
         None => work(),
     }
+}
+
+/// Runs the job while another thread looks for uncommitted work that the change leaves out. In a
+/// large working tree, that search would delay the model's call by a second or more.
+fn gather_and_execute(job: &Job, services: Services<'_>) -> Result<Option<Outcome>> {
+    let host = services.host;
+    let gathered = &Arc::new(gather_change(job, host)?);
+    std::thread::scope(|scope| {
+        let (planning, planning_ends) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            if let Ok(Some(note)) = gathered.left_out_note() {
+                // Wait until `planning` is dropped, so that the note always follows the plan's.
+                let _ = planning_ends.recv();
+                host.note(note);
+            }
+        });
+        if gathered.is_idle(job) {
+            return Ok(None);
+        }
+        let plan = Plan::new(job, gathered, Purpose::Run, services)?;
+        drop(planning);
+        execute(job, gathered, &plan, host).map(Some)
+    })
 }
 
 /// Sends a custom request to the job's model, which can read the job's files as in a normal run.

@@ -87,6 +87,11 @@ impl Session {
         &self.gathered.origin
     }
 
+    /// Whether the checkout has uncommitted work that the change leaves out.
+    pub fn leaves_out_work(&self) -> bool {
+        self.gathered.leaves_out_work()
+    }
+
     /// Why [`crate::run_unless_skipped`] would not run this job.
     pub fn skip(&self) -> Option<crate::Skip> {
         crate::Skip::of(&self.job, crate::SkipDefaults::default())

@@ -170,7 +170,7 @@ fn run(runbook: Runbook, launch: Launch, host: Host<'_>) -> Result<Value> {
     let options = JobOptions { runbook: Some(runbook), ..JobOptions::default() };
     let session = Session::open(&unpublished(launch)?.with(options)?, host)?;
     if session.is_idle() {
-        let left_out = session.origin().leaves_out_work;
+        let left_out = session.leaves_out_work();
         return Ok(json!({"result": null, "uncommitted_work_left_out": left_out}));
     }
     Ok(finished(&session.run(&session.plan(host)?, host)?))
@@ -187,7 +187,7 @@ fn finished(outcome: &Outcome) -> Value {
         whole["id"] = Value::Null;
     }
     whole["incomplete"] = json!(!outcome.failures.is_empty());
-    whole["uncommitted_work_left_out"] = json!(outcome.gathered.origin.leaves_out_work);
+    whole["uncommitted_work_left_out"] = json!(outcome.gathered.leaves_out_work());
     whole
 }
 

@@ -3,41 +3,28 @@
 use junior_base::Result;
 use junior_base::text::{excerpt, grouped};
 
-use crate::git::RunningGit;
 use crate::{Repository, Source, path_bytes};
 
 const NAMED_PATHS: usize = 3;
 
-/// A `git status` command that is running in the background.
-pub struct PendingStatus {
-    status: RunningGit,
-    /// What is being reviewed.
-    source: Source,
-}
-
-impl PendingStatus {
-    pub(super) fn ask(repository: &Repository, source: Source) -> Result<Option<Self>> {
-        if repository.is_bare() {
-            return Ok(None);
-        }
-        let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
-        // The working tree is not being reviewed here, so do not run filter scripts that the change
-        // may have edited.
-        let settings = repository.config().without_project_filters(repository.root());
-        let call = repository.git_for_working_tree().call_with(&settings, &args);
-        Ok(Some(Self { status: call.args(["--ignore-submodules=none"]).start()?, source }))
-    }
-
-    /// Waits for git, and returns a note that names the work that is left out, if there is any.
-    pub fn note(self) -> Result<Option<String>> {
-        let Self { status, source } = self;
+impl Repository {
+    /// A note that names the uncommitted work that a change from `source` leaves out, if there is
+    /// any. This runs `git status`, which is slow in a large working tree.
+    pub fn left_out_work(&self, source: Source) -> Result<Option<String>> {
         let (work, remedy) = match source {
+            _ if self.is_bare() => return Ok(None),
+            Source::Uncommitted | Source::SinceBase => return Ok(None),
             Source::Staged => ("unstaged", "`--source uncommitted` includes it"),
             Source::Unstaged => ("staged", "`--source uncommitted` includes it"),
             Source::Commit => ("uncommitted", "`--source uncommitted` reviews it"),
-            _ => ("uncommitted", "`--source since-base` includes it"),
+            Source::Branch | Source::Auto => ("uncommitted", "`--source since-base` includes it"),
         };
-        let listing = match status.output() {
+        let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
+        // The working tree is not being reviewed here, so do not run filter scripts that the change
+        // may have edited.
+        let settings = self.config().without_project_filters(self.root());
+        let status = self.git_for_working_tree().call_with(&settings, &args);
+        let listing = match status.args(["--ignore-submodules=none"]).run() {
             Ok(listing) => listing,
             Err(failure) if failure.is_cancelled() => return Err(failure),
             // The change itself was read, so the review can go on.

@@ -13,7 +13,6 @@ use std::sync::Arc;
 use junior_base::text::{counted, decode, printable};
 use junior_base::{Failure, Result};
 
-pub use self::left_out::PendingStatus;
 use crate::git::RunningGit;
 use crate::repository::{Refs, TargetBranch, TrunkHistory, short, unknown_commit};
 use crate::{Change, Contents, Repository, Revision, Side, Snapshot, Source};
@@ -39,10 +38,8 @@ pub struct Collected {
     pub source: Source,
     /// A phrase that completes "reviewing …", such as "the staged changes".
     pub description: String,
-    /// Notes for the user, such as which work is left out.
+    /// Notes for the user, such as that a shallow clone may give too early a base.
     pub notes: Vec<String>,
-    /// Whether the checkout has uncommitted work that the change leaves out. A note names it.
-    pub leaves_out_work: bool,
     /// The commit that the change starts from; `None` for the empty tree.
     pub base: Option<String>,
     /// HEAD, whether or not the change ends there; `None` before the first commit.
@@ -74,23 +71,11 @@ impl Contents for Collected {
 }
 
 impl Repository {
+    /// Collects the change. [`Self::left_out_work`] says which uncommitted work is not in it.
     pub fn collect(&self, selection: &SourceChoice) -> Result<Collected> {
-        let (mut collected, status) = self.collect_ahead_of_status(selection)?;
-        let note = status.map_or(Ok(None), PendingStatus::note)?;
-        collected.leaves_out_work = note.is_some();
-        collected.notes.extend(note);
-        Ok(collected)
-    }
-
-    /// Like [`Self::collect`], but does not wait to learn whether uncommitted work is left out. The
-    /// caller can do other work first, and then get that note from the status.
-    pub fn collect_ahead_of_status(
-        &self,
-        selection: &SourceChoice,
-    ) -> Result<(Collected, Option<PendingStatus>)> {
         let base = selection.base_sha.as_deref().filter(|id| id.bytes().any(|byte| byte != b'0'));
         let target = selection.target_branch.as_deref().filter(|name| !name.is_empty());
-        let mut job = Collector { repository: self, status: None, refs: self.take_refs()? };
+        let mut job = Collector { repository: self, refs: self.take_refs()? };
         let mut collected = match (selection.source, base) {
             (Source::Auto, Some(base)) => job.since_commit(base)?,
             (Source::Auto, None) => job.auto(target)?,
@@ -100,7 +85,7 @@ impl Repository {
         };
         collected.source_branch = job.refs.branch;
         collected.head = job.refs.head;
-        Ok((collected, job.status))
+        Ok(collected)
     }
 
     /// The change from one commit to another, such as a pull request's merge base and its head.
@@ -131,7 +116,6 @@ impl Repository {
             source,
             description,
             notes,
-            leaves_out_work: false,
             base,
             head: None,
             source_branch: None,
@@ -159,9 +143,6 @@ impl Collected {
 struct Collector<'a> {
     repository: &'a Repository,
     refs: Refs,
-    /// The `git status` that runs in parallel with the diff, to find uncommitted work that is left
-    /// out.
-    status: Option<PendingStatus>,
 }
 
 impl Collector<'_> {
@@ -176,7 +157,6 @@ impl Collector<'_> {
             if !branch.change.is_empty() {
                 return Ok(branch);
             }
-            self.status = None;
         }
         let mut collected = self.local(Source::Uncommitted)?;
         match (&target, unreachable) {
@@ -234,9 +214,6 @@ impl Collector<'_> {
             let apart = format!("{branch} and `{name}` have no commit in common");
             return Err(doubt.unwrap_or_else(|| Failure::usage(apart).hint(hint)));
         };
-        if source == Source::Branch {
-            self.status = PendingStatus::ask(self.repository, source)?;
-        }
         let asked = asked.filter(|_| fork.history.has_one_boundary());
         let collected =
             self.repository.compare(source, Revision::Commit(base), after, asked, description);
@@ -245,9 +222,8 @@ impl Collector<'_> {
         Ok(Collected { target_branch: Some(target.name.clone()), ..collected })
     }
 
-    fn commit(&mut self) -> Result<Collected> {
+    fn commit(&self) -> Result<Collected> {
         let head = self.head()?;
-        self.status = PendingStatus::ask(self.repository, Source::Commit)?;
         // The raw object names its parents even where a shallow clone hides them.
         let raw = self.repository.object(&head, MAX_COMMIT_BYTES)?;
         let raw = decode(&raw.ok_or_else(|| unknown_commit(&head))?.1);
@@ -268,16 +244,13 @@ impl Collector<'_> {
     }
 
     /// Collects staged, unstaged or uncommitted changes, which need no commit history.
-    fn local(&mut self, source: Source) -> Result<Collected> {
+    fn local(&self, source: Source) -> Result<Collected> {
         let head = self.refs.head.clone().map_or(Revision::Empty, Revision::Commit);
         let (before, after) = match source {
             Source::Staged => (head, Revision::Index),
             Source::Unstaged => (Revision::Index, Revision::WorkingTree),
             _ => (head, Revision::WorkingTree),
         };
-        if source != Source::Uncommitted {
-            self.status = PendingStatus::ask(self.repository, source)?;
-        }
         let description = format!("the {} changes", source.name());
         let collected = self.repository.compare(source, before, after, None, description)?;
         Ok(Collected { base: self.refs.head.clone(), ..collected })

@@ -56,7 +56,9 @@ impl Repository {
                 }
             }
         }
-        let history = TrunkHistory::read(self.ask_history(head, &target.tips)?)?;
+        let listing = self.ask_history(head, &target.tips)?;
+        self.prepare_to_read()?;
+        let history = TrunkHistory::read(listing)?;
         // The commit listing usually reveals the merge base, which saves running `git merge-base`.
         // It does not if the target was merged into the branch.
         let base = match &history.boundary[..] {

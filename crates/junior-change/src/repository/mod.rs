@@ -52,17 +52,15 @@ impl Repository {
     }
 
     /// Like [`Self::discover`], but saves time for a caller that will collect a change: it also
-    /// lists the refs, and starts the process that reads objects. The first call that collects a
-    /// change or finds the trusted revision may therefore see the branches as they are now.
+    /// lists the refs. The first call that collects a change or finds the trusted revision may
+    /// therefore see the branches as they are now.
     pub fn discover_to_collect(
         folder: &Path,
         env: &Environment,
         cancel: &Cancel,
     ) -> Result<Option<Self>> {
         let found = git::discover(folder, &ref_listing::REV_PARSE_QUESTIONS, env, cancel)?;
-        let Some(repository) = found.map(|found| Self::new(found, None)) else { return Ok(None) };
-        repository.prepare_to_read()?;
-        Ok(Some(repository))
+        Ok(found.map(|found| Self::new(found, None)))
     }
 
     /// Creates an empty bare repository to fetch into. It is deleted when the last handle is

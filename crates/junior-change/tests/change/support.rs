@@ -25,7 +25,10 @@ pub(crate) fn select(source: Source) -> SourceChoice {
 
 #[track_caller]
 pub(crate) fn collect(repo: &Repo, source: Source) -> Collected {
-    open(repo).collect(&select(source)).unwrap()
+    let repository = open(repo);
+    let mut collected = repository.collect(&select(source)).unwrap();
+    collected.notes.extend(repository.left_out_work(collected.source).unwrap());
+    collected
 }
 
 pub(crate) fn against(repo: &Repo, target: &str) -> Result<Collected> {

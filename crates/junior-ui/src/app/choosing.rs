@@ -82,7 +82,7 @@ impl App {
         }
         let now = self.collect(view.id, view.launch.clone()).ok();
         let is_stale = !now.as_ref().is_some_and(|now| now.shows_the_same_as(view));
-        let leaves_out_work = now.is_some_and(|now| now.session.origin().leaves_out_work);
+        let leaves_out_work = now.is_some_and(|now| now.session.leaves_out_work());
         let current = self.view.lock();
         if current.id == view.id {
             self.signal.tree(is_stale, leaves_out_work);

@@ -66,7 +66,7 @@ impl Signal {
 
 impl Revisions {
     fn of(view: &View, results: u64, draft: u64) -> Self {
-        let leaves_out_work = view.session.origin().leaves_out_work;
+        let leaves_out_work = view.session.leaves_out_work();
         Self { change: view.id, results, draft, stale: false, leaves_out_work }
     }
 }
