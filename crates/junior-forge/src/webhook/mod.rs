@@ -152,12 +152,13 @@ impl ForgeKind {
     pub fn webhook_instructions(self, base_url: &str) -> String {
         let profile = self.profile();
         let (token, server) = (profile.token.variable(), profile.server.variable());
-        let if_own = profile.public_server.map(|url| format!(", unless it is {url}"));
+        let if_own = profile.public_server.map(|url| format!(", unless the forge is {url}"));
         format!(
             "Set `{token}` to a token of the reviewer's own account, with {}.\n\
-             Set `{server}` to the forge's address{}.\n{}",
+             Set `{server}`{}. {}.\n{}",
             profile.permissions,
             if_own.unwrap_or_default(),
+            profile.server.help,
             self.webhook().instructions(&format!("{base_url}/hooks/{}", self.slug())),
         )
     }

@@ -20,7 +20,7 @@ mod setting {
     use crate::settings::SettingRole::{File, Name, Number, Server, StartCommit, Token};
 
     pub(super) const TOKEN: Setting = Setting::new("output.github_token", Token, &["GITHUB_TOKEN", "GH_TOKEN"], "The token for GitHub");
-    pub(super) const API: Setting = Setting::new("output.github_api_url", Server, &["GITHUB_API_URL"], "The API's address, for GitHub Enterprise");
+    pub(super) const API: Setting = Setting::new("output.github_api_url", Server, &["GITHUB_API_URL"], "The API's address on GitHub Enterprise, such as `https://HOST/api/v3`");
     pub(super) const REPOSITORY: Setting = Setting::new("output.github_repository", Name, &["GITHUB_REPOSITORY"], "The repository, as `owner/name`");
     pub(super) const NUMBER: Setting = Setting::new("output.github_event_number", Number, &["GITHUB_EVENT_NUMBER"], "The pull request's number");
     pub(super) const BEFORE: Setting = Setting::new("output.github_event_before", StartCommit, &["GITHUB_EVENT_BEFORE"], "The branch's last commit before the push");
