@@ -1,4 +1,4 @@
-// The types that the server sends and accepts. `docs/review-page-api.md` describes each field.
+// The types that the server sends and accepts. `docs/review-page-api.md` describes the routes.
 
 import type { SavedDraft } from "./generated";
 

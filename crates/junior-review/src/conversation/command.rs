@@ -12,7 +12,7 @@ People with write access can also give these commands:
 | Command | Does |
 |---|---|
 | `/junior review` | Reviews the whole pull request again |
-| `/junior review thorough` | The same, with more passes and a check of each finding |
+| `/junior review thorough` | The same, with a second pass that looks for more faults |
 | `/junior dismiss REASON` | In a finding's thread: stops that finding from counting |
 | `/junior fix` | Proposes a fix for this thread's finding, or elsewhere for all that are open |
 | `/junior tour` | Posts a guided tour of the change |
