@@ -114,3 +114,26 @@ fn has_helper(program: &str, env: &Environment) -> bool {
     env.find_program(program).is_some()
         || own.is_some_and(|own| own.join("bin").join(file).exists())
 }
+
+#[cfg(test)]
+mod tests {
+    use junior_base::Secret;
+
+    use super::*;
+    use crate::cli::SpareKey;
+
+    #[test]
+    fn each_provider_s_key_is_passed_on_unless_it_is_for_a_gateway() {
+        let spare = |key: &str, base_url: Option<&str>| {
+            Some(SpareKey { key: Secret::new(key), base_url: base_url.map(str::to_owned) })
+        };
+        let options = AgentOptions {
+            anthropic: spare("a", None),
+            openai: spare("o", Some("https://gateway.test")),
+            gemini: spare("g", None),
+            ..AgentOptions::default()
+        };
+        let expected = [("ANTHROPIC_API_KEY", "a".into()), ("GEMINI_API_KEY", "g".into())];
+        assert_eq!(key_variables(&options), expected);
+    }
+}
