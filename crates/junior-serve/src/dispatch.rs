@@ -12,7 +12,7 @@ use tracing::Instrument;
 use crate::database::{JobEnding, JobKind, QueuedJob};
 use crate::instance::Instance;
 use crate::job::{RunningJob, acknowledge};
-use crate::{random_id, telemetry};
+use crate::{background, random_id, telemetry};
 
 /// How often a running job extends its hold, and looks for a newer push.
 const TICK: Duration = Duration::from_millis(500);
@@ -44,7 +44,7 @@ pub(crate) async fn dispatch(
     if slot.is_none() || database.hold(&job.address, &holder, time).await?.is_none() {
         if slot.is_some() && job.kind == JobKind::Respond && !job.is_acknowledged {
             let (instance, address) = (Arc::clone(&instance), job.address.clone());
-            let reacted = tokio::task::spawn_blocking(move || acknowledge(&instance, &address));
+            let reacted = background::spawn(move || acknowledge(&instance, &address));
             job.is_acknowledged = reacted.await.is_ok();
         }
         telemetry::count_job(job.kind, "postponed");
@@ -68,7 +68,7 @@ pub(crate) async fn dispatch(
         runtime: Handle::current(),
         span: span.clone(),
     };
-    let thread = tokio::task::spawn_blocking(move || running.finish());
+    let thread = background::spawn(move || running.finish());
     let ending = watch(&instance, &job, (&holder, pushes), &control, thread).instrument(span).await;
     database.release(&job, &holder, Some(ending)).await
 }

@@ -5,6 +5,7 @@
 //! thread that may block.
 
 mod allowlist;
+mod background;
 mod budget;
 mod database;
 mod dispatch;
