@@ -130,6 +130,9 @@ pub(crate) fn execute(
     let errors = answered.skipped_checks.iter().cloned().chain(failures).collect();
     let mut record =
         Record::new(job, gathered, &answered.result, plan.profile(), caller.models(), errors);
+    if let Some(checkout) = job.setup.checkout() {
+        checkout.stop_reading();
+    }
     tell_who_answered(&record.models, host);
     let mut record_path = None;
     if job.settings().output.record && !gathered.subject.is_empty() {

@@ -74,7 +74,7 @@ fn a_tour_on_a_harness_that_reads_no_files_shows_the_real_code() {
     let project = Project::with_change().served_by(&server);
     project.write("other.py", "x = 1\n").commit("Add another");
 
-    let result = project.junior("tour --fail-on low").exits(0).json();
+    let result = project.junior("tour --fail-on low").exits(0).says("reading `feature`").json();
     assert!(server.requests()[0].user_text().contains("+def average(prices):"));
     assert_eq!(result["stops"][0]["anchors"][0]["line"], 2);
     assert_eq!(result["unvisited"], json!(["other.py"]));

@@ -3,41 +3,21 @@
 
 use std::collections::HashMap;
 
-use junior_base::{Failure, Result};
+use junior_base::Result;
 
-use super::reread;
+use super::diff_command::{DiffCommand, read};
 use super::untracked::Untracked;
-use crate::git::{Git, GitCommand, RunningGit};
+use super::{halves, reread};
+use crate::git::RunningGit;
 use crate::limits::{MAX_DIFF_BYTES, diff_too_large};
-use crate::parse::GitDiffParser;
 use crate::{Change, FileDiff, Repository, Revision, Snapshot, Status};
-
-/// The options of every diff command. Git's defaults are given explicitly, so that configuration
-/// cannot change them.
-const OPTIONS: [&str; 14] = [
-    "--patch",
-    "--unified=3",
-    "--inter-hunk-context=0",
-    "--diff-algorithm=myers",
-    "--indent-heuristic",
-    "--find-renames",
-    "-l1000",
-    "--src-prefix=a/",
-    "--dst-prefix=b/",
-    "--no-color",
-    "--no-ext-diff",
-    "--no-textconv",
-    "--submodule=short",
-    // This overrides `.gitmodules`, with which a change could hide a submodule's edits.
-    "--ignore-submodules=none",
-];
 
 /// Starts a diff from the merge base of `tip` and `head` to `head`, without waiting to learn the
 /// merge base. The command fails unless there is exactly one merge base.
 pub(super) fn ask_since_fork(repository: &Repository, tip: &str, head: &str) -> Result<RunningGit> {
     let git = repository.git().without_attributes(repository.layout());
     let (from, to) = (&Revision::Commit(tip.into()), &Revision::Commit(head.into()));
-    DiffCommand { repository, git, from, to }.call(&["--merge-base"]).start()
+    DiffCommand::new(repository, git, from, to).call(&["--merge-base"]).start()
 }
 
 /// Returns the change from `before` to `after`. `asked` is the git command for this diff, if the
@@ -60,7 +40,7 @@ pub(super) fn between(
         repository.require_working_tree()?;
         repository.git_for_working_tree()
     };
-    let mut differ = DiffCommand { repository, git, from, to };
+    let mut differ = DiffCommand::new(repository, git, from, to);
     let running = asked.map_or_else(|| differ.call(&[]).start(), Ok)?;
     if is_committed {
         repository.prepare_to_read()?;
@@ -70,7 +50,7 @@ pub(super) fn between(
     } else {
         Untracked::default()
     };
-    let mut change = read(running)?;
+    let mut change = if is_committed { halves::read(running, &differ)? } else { read(running)? };
 
     // A deleted file may have been moved to an untracked path. Git detects that rename only if the
     // new path is in an index, so diff again with a temporary one.
@@ -102,44 +82,4 @@ pub(super) fn between(
     change.set_aside(|file| reasons.get(&file.path).cloned());
     change.set_aside_pointers();
     Ok(change)
-}
-
-/// Builds the git command that compares two revisions.
-struct DiffCommand<'a> {
-    repository: &'a Repository,
-    git: Git,
-    from: &'a Revision,
-    to: &'a Revision,
-}
-
-impl DiffCommand<'_> {
-    fn call(&self, options: &[&str]) -> GitCommand {
-        let base = match self.from {
-            Revision::Commit(id) => id,
-            _ => self.repository.empty_tree(),
-        };
-        let (command, sides): (_, &[&str]) = match (self.from, self.to) {
-            (_, Revision::Commit(head)) => ("diff-tree", &["-r", base, head]),
-            (_, Revision::Index) => ("diff-index", &["--cached", "--ita-invisible-in-index", base]),
-            // In a conflict, compare with our side rather than print a combined diff.
-            (Revision::Index, _) => ("diff-files", &["--ours", "--ita-invisible-in-index"]),
-            _ => ("diff-index", &[base]),
-        };
-        let settings = self.repository.config().without_headings();
-        self.git
-            .call_with(&settings, &[command])
-            .args(OPTIONS)
-            .args(options)
-            .args(sides)
-            .args(["--"])
-    }
-}
-
-fn read(diff: RunningGit) -> Result<Change> {
-    let mut parser = GitDiffParser::default();
-    diff.stream(&mut |piece| parser.push(piece))?.success()?;
-    parser.finish().ok_or_else(|| {
-        Failure::external("git printed a diff that cannot be read")
-            .hint("check that `git` on `PATH` is git itself, and no wrapper that alters its output")
-    })
 }

@@ -1,7 +1,9 @@
 //! Collects the selected change from a repository, with a description and notes for the user.
 
 mod diff;
+mod diff_command;
 mod edited;
+mod halves;
 mod left_out;
 mod reread;
 mod untracked;

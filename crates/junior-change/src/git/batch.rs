@@ -51,6 +51,15 @@ impl ObjectReader {
         }
     }
 
+    /// Tells git that nothing more will be asked, so that it exits.
+    pub(crate) fn close(&mut self) {
+        self.stdin = None;
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.stdin.is_some()
+    }
+
     /// Reads the header of the next reply, or `None` if the object does not exist. The caller must
     /// read the object's content before calling this again.
     pub(crate) fn next(&mut self) -> Result<Option<GitObject>> {
@@ -102,7 +111,7 @@ impl ObjectReader {
 
     /// Why git closed its output before the reply was complete.
     fn ended_early(&mut self) -> Failure {
-        self.stdin = None;
+        self.close();
         match self.replies.get_mut().end() {
             Ok(ended) => ended.failure(),
             Err(failure) => failure,

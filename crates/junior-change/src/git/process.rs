@@ -1,7 +1,9 @@
 //! Starts git processes and collects their output. A process is killed when its handle is dropped.
 
+use std::convert::Infallible;
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
+use std::ops::ControlFlow;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::time::Duration;
 
@@ -99,20 +101,34 @@ impl RunningGit {
     }
 
     /// Gives stdout to `sink` piece by piece, and then waits for the process.
+    pub(crate) fn stream(self, sink: &mut dyn FnMut(&[u8])) -> Result<GitOutput> {
+        let ControlFlow::Continue(ended) = self.stream_until::<Infallible>(&mut |piece| {
+            sink(piece);
+            ControlFlow::Continue(())
+        })?;
+        Ok(ended)
+    }
+
+    /// Like [`Self::stream`], but kills the process as soon as `sink` has seen enough.
     ///
     /// Once the output is long, it pauses briefly between small reads. Git writes a diff a few
     /// kilobytes at a time, and waking the reader after each write makes git about 50% slower.
-    pub(crate) fn stream(self, sink: &mut dyn FnMut(&[u8])) -> Result<GitOutput> {
+    pub(crate) fn stream_until<T>(
+        self,
+        sink: &mut dyn FnMut(&[u8]) -> ControlFlow<T>,
+    ) -> Result<ControlFlow<T, GitOutput>> {
         let (mut process, mut piece, mut total) = (self.0, vec![0; PIECE_BYTES], 0);
         loop {
             let count = process.read(&mut piece).map_err(|cause| process.lost(&cause))?;
             total += count;
             if count == 0 {
-                return process.end();
+                return process.end().map(ControlFlow::Continue);
             } else if total > MAX_DIFF_BYTES {
                 return Err(diff_too_large());
             }
-            sink(&piece[..count]);
+            if let ControlFlow::Break(found) = sink(&piece[..count]) {
+                return Ok(ControlFlow::Break(found));
+            }
             if count < PIECE_BYTES / 2 && total > PIECE_BYTES {
                 std::thread::sleep(GATHERING);
             }

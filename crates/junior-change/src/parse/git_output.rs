@@ -1,7 +1,7 @@
 //! Parses the output of a diff command that junior ran, while git is still writing it.
 
 use super::{MAX_PIPED_FILES, decode, scan, series};
-use crate::Change;
+use crate::{Change, FileDiff};
 
 /// The start of a file's diff. No line of a hunk can look like this, because each has a marker.
 const FILE_START: &[u8] = b"\ndiff --git ";
@@ -30,6 +30,20 @@ impl GitDiffParser {
         self.unparsed.extend_from_slice(bytes);
     }
 
+    /// The files that have been parsed so far, in git's order.
+    pub(crate) fn files(&self) -> &[FileDiff] {
+        &self.change.files
+    }
+
+    /// Keeps the first `count` files, and takes the rest of the diff from another parser.
+    pub(crate) fn continue_with(&mut self, count: usize, rest: Self) {
+        self.change.files.truncate(count);
+        self.change.files.extend(rest.change.files);
+        self.change.unreadable.extend(rest.change.unreadable);
+        self.unparsed = rest.unparsed;
+        self.is_malformed |= rest.is_malformed;
+    }
+
     /// Returns the change, or `None` if the output is not a diff.
     pub(crate) fn finish(mut self) -> Option<Change> {
         self.parse();
@@ -53,7 +67,6 @@ impl GitDiffParser {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::FileDiff;
 
     #[test]
     fn the_size_of_the_pieces_does_not_matter() {

@@ -190,10 +190,18 @@ impl Repository {
     /// Starts the process that reads objects, so that it is ready when the first is wanted.
     pub(crate) fn prepare_to_read(&self) -> Result<()> {
         let mut slot = self.0.batch.lock();
-        if slot.is_none() {
+        if !slot.as_ref().is_some_and(ObjectReader::is_open) {
             *slot = Some(ObjectReader::start(self.git())?);
         }
         Ok(())
+    }
+
+    /// Lets the process that reads objects exit in the background, so that nobody has to wait for
+    /// it later. Another read starts a new one.
+    pub fn stop_reading(&self) {
+        if let Some(reader) = self.0.batch.lock().as_mut() {
+            reader.close();
+        }
     }
 
     /// An object and at most `limit` bytes of it. `name` must be on one line.
@@ -206,7 +214,8 @@ impl Repository {
     pub(crate) fn objects(&self, names: &[&str], limit: usize) -> Result<Vec<Option<ObjectStart>>> {
         let mut slot = self.0.batch.lock();
         // Put the process back only on success. After a failure, its output may be partly read.
-        let mut batch = slot.take().map_or_else(|| ObjectReader::start(self.git()), Ok)?;
+        let running = slot.take().filter(ObjectReader::is_open);
+        let mut batch = running.map_or_else(|| ObjectReader::start(self.git()), Ok)?;
         batch.ask(&names.join("\n"));
         let read = |_| {
             let Some(object) = batch.next()? else { return Ok(None) };

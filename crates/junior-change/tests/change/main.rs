@@ -5,6 +5,8 @@ mod encodings;
 mod files;
 #[cfg(unix)]
 mod filters;
+#[cfg(unix)]
+mod halves;
 mod history;
 mod line_numbers;
 mod partial_diffs;

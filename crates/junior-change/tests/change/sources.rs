@@ -242,3 +242,13 @@ fn a_cancelled_run_starts_nothing() {
     cancel.cancel();
     assert!(repository.collect(&select(Source::Auto)).unwrap_err().is_cancelled());
 }
+
+#[test]
+fn files_can_still_be_read_after_the_reader_was_stopped() {
+    let repo = on_feature();
+    let repository = open(&repo);
+    let collected = repository.collect(&select(Source::Branch)).unwrap();
+    repository.stop_reading();
+    let text = collected.after.read("feature.txt").unwrap();
+    assert_eq!(text.as_deref(), Some(&*repo.read("feature.txt")));
+}

@@ -1,10 +1,13 @@
 //! The local time, by which records are named.
 
+use std::sync::LazyLock;
+
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 pub(super) fn now() -> DateTime {
-    zone().to_datetime(jiff::Timestamp::now())
+    static ZONE: LazyLock<TimeZone> = LazyLock::new(zone);
+    ZONE.to_datetime(jiff::Timestamp::now())
 }
 
 /// The local time zone. It reads `/etc/localtime` directly unless `TZ` is set, because

@@ -1,0 +1,67 @@
+//! A diff of many files, which two git processes share.
+
+use junior_base::Environment;
+use junior_change::Source;
+use junior_testkit::repo::Repo;
+
+use crate::support::{collect, env, numbered, open_with, outline, select, text};
+
+/// A `git` whose first diff waits near its start until the second has begun, and fails before its
+/// end. The change can then only be read by joining the two.
+const WRAPPER: &str = r#"#!/bin/sh
+case "$*" in
+*--skip-to=*) GIT "$@" && /bin/sleep 0.2 && : >"$HOME/second";;
+*--patch*)
+    GIT "$@" >"$HOME/first"
+    head -c 60000 "$HOME/first"
+    while [ -d "$HOME" ] && [ ! -e "$HOME/second" ]; do /bin/sleep 0.02; done
+    tail -c +60001 "$HOME/first" | head -c $(($(wc -c <"$HOME/first") - 61000))
+    exit 1;;
+*) exec GIT "$@";;
+esac
+"#;
+
+#[test]
+fn two_halves_give_the_same_change_as_one_process() {
+    const FILES: usize = 900;
+    // The second half starts at an edit, a rename, a file that became a link, or after a name that
+    // is not ASCII.
+    for shift in 0..4 {
+        let repo = Repo::new();
+        let name = |file: usize| match (file + shift) % 4 {
+            3 => format!("{file:03} é"),
+            _ => format!("{file:03} \"file\""),
+        };
+        let content = |file: usize| numbered(&format!("line of the file {file}"), 20);
+        let far_away = |file: usize| format!("{:03} old", FILES - file);
+        let is_renamed = |file: usize| (file + shift) % 4 == 1;
+        for file in 0..FILES {
+            repo.write(if is_renamed(file) { far_away(file) } else { name(file) }, content(file));
+        }
+        repo.write("999 deleted", "gone\n").commit("Start");
+        repo.remove("999 deleted");
+        for file in 0..FILES {
+            if is_renamed(file) {
+                repo.remove(far_away(file));
+            }
+            if (file + shift) % 4 == 2 {
+                repo.remove(name(file));
+                std::os::unix::fs::symlink("elsewhere", repo.path().join(name(file))).unwrap();
+            } else {
+                repo.write(name(file), content(file) + "one more\n");
+            }
+        }
+        let staged = collect(repo.stage(), Source::Staged).change;
+        repo.commit("Change");
+
+        let git = Environment::from_process().find_program("git").unwrap();
+        let wrapper = WRAPPER.replace("GIT", &format!("'{}'", git.display()));
+        repo.write("../home/bin/git", wrapper).make_executable("../home/bin/git");
+        let path = format!("{}:/usr/bin:/bin", repo.home().join("bin").display());
+        let repository = open_with(&repo, &env(&repo).with("PATH", path));
+        let joined = repository.collect(&select(Source::Commit)).unwrap().change;
+        assert_eq!(joined.files.len(), FILES + 1);
+        assert_eq!(outline(&joined), outline(&staged));
+        assert!(text(&joined) == text(&staged));
+    }
+}
