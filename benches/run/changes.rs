@@ -1,6 +1,7 @@
 //! The changes that are measured, and answers that fit them. Each is a branch off `main`.
 
 use std::fmt::Write;
+use std::time::Duration;
 
 use junior_testkit::repo::Repo;
 use serde_json::{Value, json};
@@ -44,6 +45,10 @@ pub(crate) fn edits(files: usize, lines: usize) -> Repo {
     write_all(|line| line % 10 == 0);
     repo.commit("Check every field");
     repo.git(&["gc", "--quiet"]);
+    // Git reads again every file that is as new as the index, to the second. In a checkout that
+    // someone works in, few files are.
+    std::thread::sleep(Duration::from_secs(1));
+    repo.git(&["status"]);
     repo
 }
 

@@ -34,8 +34,13 @@ impl Run<'_> {
 
     /// In megabytes: the most that junior, or any one of its git processes, held at once.
     pub(crate) fn peak_memory(&self) -> f64 {
-        let output =
-            self.command(std::env::current_exe().unwrap(), &[PEAK_FLAG, JUNIOR]).output().unwrap();
+        // Measure a copy, as installing makes. Linux keeps a file that was just linked in larger
+        // blocks, and counts up to 7 MB of them that a run never touches.
+        let folder = tempfile::tempdir().unwrap();
+        let copy = folder.path().join("junior");
+        std::fs::copy(JUNIOR, &copy).unwrap();
+        let before = [PEAK_FLAG, copy.to_str().unwrap()];
+        let output = self.command(std::env::current_exe().unwrap(), &before).output().unwrap();
         String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap() / 1e6
     }
 
