@@ -48,6 +48,8 @@ impl Run<'_> {
         let mut command = self.repo.command(program);
         command.args(before).args(["run", "--model", "anthropic:m"]).args(self.flags);
         command.env("ANTHROPIC_BASE_URL", self.server.url()).env("ANTHROPIC_API_KEY", "dummy");
+        // junior lists its temporary folder, and the machine's own may hold any number of files.
+        command.env("TMPDIR", self.repo.home());
         command
     }
 }
