@@ -18,13 +18,17 @@ use crate::view::{Listing, Quiet, View};
 /// and at least this long.
 const WATCHING: (u32, Duration) = (20, Duration::from_secs(3));
 
+/// The body of `PUT change`. It must have either `source` or `pull_request`, and not both.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub(crate) struct Choice {
+    /// Which diff of the checkout to show. The values are those of `--source`, except `auto`.
     #[cfg_attr(test, ts(type = "Source", optional))]
     source: Option<Source>,
+    /// The target branch to compare with. It stays in use until a later request names another.
     base: Option<String>,
+    /// The pull request to show, such as its URL.
     pull_request: Option<String>,
 }
 

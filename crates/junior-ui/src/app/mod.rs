@@ -53,22 +53,26 @@ pub(crate) struct App {
     ending: OnceLock<Ending>,
 }
 
-/// A failure, as the page shows it.
+/// An error to show to the user.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Problem {
     pub message: String,
+    /// What the user can do about the error.
     pub hint: Option<String>,
 }
 
+/// The server's current state. Each event of `GET events` holds one.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Progress {
     #[serde(flatten)]
     revisions: signal::Revisions,
+    /// How the user ended the review. Null until then.
     ended: Option<Verdict>,
+    /// The same list as `GET runs`.
     runs: Vec<Summary>,
-    /// What each running question or fix is doing.
+    /// What each running task is doing, by the task's name: `question:ID` or `fix:KEY`.
     steps: BTreeMap<String, String>,
 }
 

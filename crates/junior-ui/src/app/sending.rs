@@ -20,6 +20,7 @@ pub enum Ending {
     Approved,
 }
 
+/// How the user ends the review: by sending feedback, or by approving the change.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Ending"))]
@@ -28,15 +29,18 @@ pub(crate) enum Verdict {
     Approve,
 }
 
-/// What would be sent.
+/// The feedback that ending the review would send. `GET feedback` returns it.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Preview {
     markdown: String,
+    /// How many findings and comments the feedback has.
     count: usize,
-    /// Changes when the Markdown does.
+    /// A hash of `markdown`. Pass it to `POST finish` or `POST post`, so that the server sends
+    /// nothing if the feedback has changed.
     digest: String,
-    /// The notes in which a pull request would show a mask in place of what the user typed.
+    /// The headings of the findings and comments that seem to contain a secret. Posting them to a
+    /// pull request masks the secret.
     masked: Vec<String>,
 }
 

@@ -9,13 +9,18 @@ use crate::view::View;
 #[derive(Clone)]
 pub(crate) struct Signal(watch::Sender<Revisions>);
 
-/// A number that has moved tells a tab what to fetch again.
+/// The part of `Progress` that tells a tab which of its data is out of date.
 #[derive(Clone, Copy, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Revisions {
+    /// The `id` of the change that is shown. When it changes, fetch `GET change` again.
     change: u64,
+    /// A revision number. When it changes, fetch `GET results` again.
     results: u64,
+    /// A revision number. When it changes, fetch `GET draft` again.
     pub(super) draft: u64,
+    /// Whether the server's last check found that the diff is out of date. `POST change/refresh`
+    /// updates the diff.
     pub(super) stale: bool,
     /// Whether there is uncommitted work that the diff leaves out.
     leaves_out_work: bool,

@@ -50,30 +50,40 @@ struct StoredReference {
     holds: Option<bool>,
 }
 
+/// One question to the model, and its answer.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Exchange"))]
 pub(super) struct ShownExchange {
     question: String,
+    /// Null while the model is answering, or if the task failed or was cancelled.
     answer: Option<ShownAnswer>,
 }
 
+/// The model's answer to a question.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Answer"))]
 struct ShownAnswer {
+    /// The answer, in Markdown.
     text: String,
     references: Vec<ShownReference>,
+    /// Warnings about the answer, such as that the model was not shown some changed files.
     notices: Vec<String>,
+    /// The model that answered, or the harness if the model's name is not known.
     model: String,
+    /// Input and output tokens together.
     tokens: u64,
+    /// Null if the cost is not known.
     cost_usd: Option<f64>,
 }
 
+/// A place in the code that an answer refers to.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Reference"))]
 struct ShownReference {
     label: String,
     place: Place,
-    /// Whether the code that the model quoted was in that file. `None` if it quoted nothing.
+    /// Whether junior found the code that the model referred to. Null if the line exists but the
+    /// model quoted nothing to check.
     holds: Option<bool>,
 }
 

@@ -11,20 +11,29 @@ use crate::results::ShownFinding;
 use crate::runs::Finished;
 use crate::view::View;
 
+/// The part of a finding that gives its id, its origin and what has happened to it since.
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct FindingDetails {
-    /// As `junior fix`, `junior ask` and `junior dismiss` take it.
+    /// The id that `junior fix`, `junior ask` and `junior dismiss` accept. Routes use `keys`
+    /// instead.
     id: String,
-    /// From 0 to 1, where the model gave one.
+    /// How sure the model says it is that the finding is real, from 0 to 1. Null if it did not say.
     confidence: Option<f64>,
-    /// The pass, linter or earlier review that reported it, in words.
+    /// Where the finding came from, as text to show: a linter and its rule, "pass 2", "3 passes" or
+    /// "an earlier review". Null if `sources` says all that is known.
     origin: Option<String>,
-    /// Its run set it aside, because its confidence is under `min_confidence`.
+    /// Whether the run dismissed the finding because its confidence is under `min_confidence`.
     held_back: bool,
-    /// `.junior/learned.yaml` in the working tree has an entry that hides it.
+    /// Whether an entry in the working tree's `.junior/learned.yaml` dismisses the finding.
     remembered: bool,
+    /// What a second review showed. Null if no second review has read the finding's file.
+    /// - `new`: only the second review reports the finding.
+    /// - `standing`: both reviews report it.
+    /// - `fixed`: the second review does not report it, and its code has changed.
+    /// - `not_found_again`: the second review does not report it, but its code is unchanged.
     pub round: Option<Round>,
+    /// The fix that the model wrote after `POST proposals/KEY`.
     pub(super) proposal: Option<ShownProposal>,
 }
 

@@ -40,21 +40,24 @@ pub(crate) struct Assistant {
     threads: threads::ThreadCache,
 }
 
-/// The part of `GET results` that is not about one finding.
+/// The part of `Results` that holds the answers, tasks, threads and settings.
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Assistance {
-    /// By the id of a question in the draft.
+    /// The questions and answers of each thread, oldest first, by the thread's id in the draft's
+    /// `questions`.
     answers: BTreeMap<String, Vec<asking::ShownExchange>>,
-    /// Those that are running or have failed, by `question:ID` or `fix:KEY`.
+    /// The tasks that are running or have failed, by name: `question:ID` or `fix:KEY`.
     tasks: BTreeMap<String, TaskStatus>,
+    /// The pull request's comment threads. Empty if the change is not a pull request.
     threads: Vec<threads::ShownThread>,
-    /// What a pull request's newest review says of the earlier findings that it closes.
+    /// The pull request's earlier findings that the newest shown review has closed.
     closed: Vec<rounds::ShownClosed>,
-    /// The profile that the settings choose.
+    /// The profile that the settings choose: `focused` or `thorough`.
     profile: &'static str,
+    /// The `--check` command, which tests each fix that the model writes.
     check: Option<String>,
-    /// Whether there is a working tree to fix, and to keep the team's dismissals in.
+    /// Whether there is a working tree. Applying a fix and `POST dismissals/KEY` need one.
     has_checkout: bool,
 }
 

@@ -24,34 +24,39 @@ pub(crate) struct Proposal {
     discarded: bool,
 }
 
-/// What was known of a fix when it was written.
+/// A fix that the model wrote, and the results of checking it at that time.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct ProposalReport {
-    /// With its secrets masked. Empty if the model changed nothing.
+    /// The fix as a unified diff, with secrets masked. Empty if the model changed nothing.
     patch: String,
     /// What the model says that it changed, or why it changed nothing.
     note: Option<String>,
-    /// `None` if there was no command, or nothing to check.
+    /// The result of the `--check` command. Null if there was no command, or no fix to check.
     check: Option<CheckResult>,
-    /// Whether a review of the fixed code no longer has the finding. `None` if that is not known.
+    /// Whether a review of the fixed code no longer reports the finding. Null if that is not known.
     cured: Option<bool>,
-    /// What that review found that the first did not.
+    /// The findings that the review of the fixed code reported, and the original review did not.
     new_findings: Vec<SideEffect>,
+    /// Input and output tokens together.
     tokens: u64,
+    /// Null if the cost is not known.
     cost_usd: Option<f64>,
 }
 
+/// The result of running the `--check` command on a fix that the model wrote.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct CheckResult {
     command: String,
     passed: bool,
+    /// How many times the command ran.
     runs: usize,
-    /// The end of the last run's output, if that failed.
+    /// The end of the command's output, if its last run failed.
     output: Option<String>,
 }
 
+/// A new finding from the review of the fixed code. The fix may have caused it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct SideEffect {
@@ -61,14 +66,22 @@ struct SideEffect {
     message: String,
 }
 
+/// A patch that the model wrote to fix one finding.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Proposal"))]
 pub(crate) struct ShownProposal {
+    /// The state of the patch.
+    /// - `ready`: it can be applied.
+    /// - `applied`: it is in the working tree.
+    /// - `outdated`: the code has changed since it was written, or is not checked out.
+    /// - `discarded`: the user discarded it.
+    /// - `empty`: the model changed nothing.
     state: ProposalState,
     #[serde(flatten)]
     report: ProposalReport,
 }
 
+/// Whether a patch that the model wrote can be applied, and if not, why.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(ts_rs::TS))]

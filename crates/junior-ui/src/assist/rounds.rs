@@ -18,22 +18,28 @@ use crate::view::View;
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) enum Round {
+    /// Only the later review reports the finding.
     New,
+    /// Both reviews report the finding.
     Standing,
-    /// The later review read its file and does not report it, and its code has changed.
+    /// The later review read the file and does not report the finding, whose code has changed.
     Fixed,
-    /// The same, but its code is as it was. The model may have missed it.
+    /// The later review read the file and does not report the finding, but its code is unchanged.
+    /// The model may have missed it.
     NotFoundAgain,
 }
 
-/// A finding of a pull request's earlier review that no longer counts.
+/// A finding that an earlier review posted on the pull request, and that no longer counts.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ClosedFinding"))]
 pub(super) struct ShownClosed {
+    /// Identifies the finding in the pull request's reviews. Routes do not accept it as a `KEY`.
     key: String,
     path: Option<String>,
     message: String,
+    /// Why the finding was closed.
     reason: String,
+    /// Whether the finding was closed because its code was fixed.
     fixed: bool,
 }
 

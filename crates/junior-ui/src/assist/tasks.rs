@@ -34,10 +34,11 @@ struct PageTask {
     error: Mutex<Option<Problem>>,
 }
 
+/// The state of a task, in which the model answers a question or writes a fix.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct TaskStatus {
-    /// `None` while it runs.
+    /// Why the task failed. Null while it is running.
     error: Option<Problem>,
 }
 

@@ -13,23 +13,25 @@ use crate::view::{Place, View};
 #[derive(Default)]
 pub(super) struct ThreadCache(Mutex<(u64, Vec<LocatedThread>)>);
 
+/// A comment thread on the pull request.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "PostedThread"))]
 pub(super) struct ShownThread {
     place: Place,
     resolved: bool,
-    /// It is the posted copy of a finding or a comment that is on the page.
+    /// Whether junior posted this thread for a finding or comment that the page also shows.
     repeats: bool,
     #[cfg_attr(test, ts(type = "[PostedComment, ...PostedComment[]]"))]
     comments: Vec<PostedComment>,
 }
 
+/// One comment in a pull request's thread.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct PostedComment {
     author: String,
     body: String,
-    /// In milliseconds since 1970.
+    /// When the comment was posted, in milliseconds since 1970.
     created_at: Option<i64>,
 }
 

@@ -49,19 +49,27 @@ pub(crate) struct Draft {
     pub proposals: BTreeMap<String, Proposal>,
 }
 
+/// A comment that the user wrote, or a thread of questions to the model.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Comment {
+    /// Where the comment is. The server moves it when its code moves, and ignores `place` in later
+    /// edits.
     pub place: Place,
+    /// The comment's text. In a thread of questions, it is the question that has not been sent yet.
     pub body: String,
+    /// The code that the user suggests in place of the lines. An empty string deletes them.
     pub suggestion: Option<String>,
-    /// Each edit counts one up from the version that its tab last saw.
+    /// With each edit, send the version that you last saw plus 1. The server uses it to detect
+    /// conflicting edits.
     pub version: u64,
+    /// A name that the client chooses for itself, such as one for each browser tab. If edits from
+    /// two tabs conflict, the server keeps both as separate comments.
     pub tab: String,
-    /// The lines that it is about.
+    /// The text of the lines that the comment is about. The server fills it in.
     #[cfg_attr(test, ts(optional = nullable))]
     pub code: Option<String>,
-    /// The deleted lines that were picked together with them.
+    /// The text of the deleted lines, if the user selected both deleted and new lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub removed: Option<String>,
@@ -70,29 +78,35 @@ pub(crate) struct Comment {
     mark: Option<TrackedLines>,
 }
 
+/// What the user decided about a finding, and their edits to it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Decision {
+    /// Null if the user has neither kept nor dismissed the finding.
     pub state: Option<Standing>,
-    /// The user's wording, in place of the model's.
+    /// The user's text in place of the finding's `message`. Null keeps the original.
     pub message: Option<String>,
-    /// Why the user dismissed it.
+    /// Why the user dismissed the finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub reason: Option<String>,
+    /// The user's text in place of the finding's `suggestion`. An empty string removes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub suggestion: Option<String>,
-    /// Runs differ in the lines that they replace, so this holds for its own key only.
+    /// The user's code in place of the finding's `replacement`. Store it under the finding's first
+    /// key, because the findings behind its other keys may cover different lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub replacement: Option<String>,
-    /// The user has removed the replacement. An empty one would delete the lines.
+    /// Whether the user removed the finding's replacement. An empty `replacement` cannot say this,
+    /// because it means "delete the lines". Store it under the finding's first key.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub without_replacement: Option<bool>,
 }
 
+/// Whether the user kept or dismissed a finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -101,7 +115,8 @@ pub(crate) enum Standing {
     Dismissed,
 }
 
-/// Entries to set; `null` removes one. What a patch does not name is left alone.
+/// The body of `PATCH draft`. Each map is optional, and has the same keys as in `SavedDraft`. A
+/// value sets an entry, null removes it, and all other entries stay as they are.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "DraftPatch"))]
@@ -113,16 +128,26 @@ pub(crate) struct Patch {
     ticks: BTreeMap<String, Option<bool>>,
 }
 
-/// The draft as the page sees it.
+/// The user's unsent work on the current branch or pull request. `GET draft` returns it.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SavedDraft"))]
 pub(crate) struct Shown {
+    /// The draft's revision number, which `Progress` gives as `draft`.
     revision: u64,
+    /// The user's comments, by an id that the client chooses.
     comments: BTreeMap<String, Comment>,
+    /// The threads of questions to the model, by an id that the client chooses. The results'
+    /// `answers` hold what was asked and answered.
     questions: BTreeMap<String, Comment>,
+    /// The user's decisions, by a finding's key.
     decisions: BTreeMap<String, Decision>,
+    /// The `digest` that each file had when the user marked it as viewed, by path. A file counts as
+    /// viewed only while its `digest` is the same.
     viewed: BTreeMap<String, String>,
+    /// The ticked items of the tours' checklists. The page names each as `KEY:N`, from the tour's
+    /// `key` and the item's position, counted from 0.
     ticks: BTreeMap<String, bool>,
+    /// Warnings to show, such as that a damaged draft was set aside.
     notices: Vec<String>,
 }
 

@@ -14,45 +14,66 @@ use crate::draft::Draft;
 use crate::runs::{Agent, Finished};
 use crate::view::{Place, View};
 
+/// One fault. If several runs report the same fault, their findings are merged into one.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Finding"))]
 pub(crate) struct ShownFinding {
-    /// One for each wording. They outlast a restart, and the first names the finding.
+    /// One key for each finding that was merged into this one. Any of them works as `KEY` in a
+    /// route, and the first is the main one. Keys stay the same when the server restarts.
     #[cfg_attr(test, ts(type = "[string, ...string[]]"))]
     pub keys: Vec<String>,
     #[cfg_attr(test, ts(type = "Severity"))]
     pub severity: Severity,
+    /// The kind of fault, such as `logic` or `security`.
     #[cfg_attr(test, ts(type = "string"))]
     category: Category,
     pub message: String,
+    /// How to fix the fault, in words.
     pub suggestion: Option<String>,
+    /// The code that the run offers in place of the finding's lines. An empty string deletes them.
+    /// The user's edits to it are in the draft's `decisions`.
     pub replacement: Option<String>,
+    /// What junior found when it looked for the code that the model quoted.
+    /// - `confirmed`: the quote is at the line that the model named.
+    /// - `moved`: the quote is elsewhere in the file, and junior corrected the line.
+    /// - `unchecked`: the line exists, but the model quoted nothing.
+    /// - `file`: the file exists, but junior cannot tell which line is meant.
+    /// - `none`: the finding names no file that exists.
     #[cfg_attr(test, ts(type = "Anchor"))]
     anchor: Anchor,
+    /// Whether the fault was there before the change. Such a finding never blocks.
     pub pre_existing: bool,
     pub place: Place,
+    /// The text of the lines that the finding is about.
     pub code: Option<String>,
+    /// The agents that reported the finding, each with its own message.
     pub sources: Vec<Source>,
-    /// Why the run itself dismissed it.
+    /// The reason, if the run dismissed the finding. The user's dismissals are in the draft's
+    /// `decisions`.
     pub dismissed: Option<String>,
+    /// `ready` if `PUT fixes/KEY` can apply the replacement, and `applied` if the replacement or
+    /// the `proposal` is in the working tree. Null if there is no replacement, or the user must
+    /// apply it by hand.
     pub fix: Option<Fix>,
     #[serde(flatten)]
     pub details: FindingDetails,
-    /// Whether the applied fix was applied from the page, which can then take it out.
+    /// Whether `DELETE fixes/KEY` can undo the replacement. It can undo only one that was applied
+    /// from the page.
     can_undo: bool,
-    /// The different replacements of the other runs that found it.
+    /// Other replacements for the same fault, from the other runs that reported it.
     pub other_fixes: Vec<FixOffer>,
-    /// The replacement as the user left it.
+    /// The replacement, with the user's edits.
     #[serde(skip)]
     pub offer: Option<FixOffer>,
-    /// The shown runs that found it, counted from the oldest.
+    /// The shown runs that reported the finding, as positions counted from the oldest run.
     #[serde(skip)]
     pub runs: Vec<usize>,
-    /// As the run made it, but on the view's lines.
+    /// The finding as the run reported it, but with its path and lines in the current view.
     #[serde(skip)]
     pub finding: Finding,
 }
 
+/// An agent that reported a finding, and the message that it gave.
 #[derive(Serialize, PartialEq)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "FindingSource"))]
 pub(crate) struct Source {

@@ -13,6 +13,7 @@ use serde::Serialize;
 use crate::runs::Agent;
 use crate::view::{Document, Place, View};
 
+/// Whether a fix can be applied to the working tree, or is already in it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -25,17 +26,20 @@ pub(crate) enum Fix {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct FixOffer {
-    /// Names it in `fixes/KEY`.
+    /// The `KEY` that applies or undoes this replacement in `fixes/KEY`.
     pub key: String,
+    /// The agent that offered the replacement.
     pub agent: Agent,
-    /// The lines that it replaces.
+    /// The text of the lines to be replaced.
     pub code: Option<String>,
+    /// The code to put in place of those lines. An empty string deletes them.
     pub replacement: String,
-    /// `None` where it must be applied by hand.
+    /// Whether the replacement is ready to apply or already applied. Null if the user must apply it
+    /// by hand.
     pub fix: Option<Fix>,
     #[serde(skip)]
     pub reviewed: Option<ReviewedLines>,
-    /// The way back, if it was applied from the page.
+    /// What is needed to undo the fix, if it was applied from the page.
     #[serde(skip)]
     pub applied: Option<AppliedFix>,
     /// Whether the user wrote the replacement.

@@ -20,27 +20,33 @@ use crate::view::View;
 pub(crate) use findings::ShownFinding;
 pub(crate) use fixes::{Fix, FixOffer};
 
+/// The findings, reports and tours of the runs that are shown. `GET results` returns it.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Results {
     pub findings: Vec<ShownFinding>,
-    /// By run.
+    /// The report of each shown run, by the run's id.
     pub reports: BTreeMap<String, Report>,
     #[serde(flatten)]
     pub assistance: Assistance,
-    /// The newest that is shown.
+    /// The newest tour in `tours`.
     tour: Option<tour::ShownTour>,
-    /// Every tour that is shown, by run.
+    /// The tour of each shown run that made one, by the run's id.
     tours: BTreeMap<String, tour::ShownTour>,
 }
 
+/// What a run says about the change as a whole.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Report {
+    /// The review's summary, or the tour's title.
     summary: String,
+    /// The review's verdict. Null for a tour.
     #[cfg_attr(test, ts(type = "Recommendation | null"))]
     recommendation: Option<Recommendation>,
+    /// Notes and warnings about the run, to show with the summary.
     notices: Vec<String>,
+    /// The changed files that the model did not read, each with the reason.
     #[cfg_attr(test, ts(type = "{ path: string, reason: string }[]"))]
     pub not_reviewed: Vec<NotReviewed>,
 }

@@ -10,33 +10,47 @@ use serde::Serialize;
 use crate::runs::Finished;
 use crate::view::{Place, View};
 
+/// A guided explanation of the change, stop by stop.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Tour"))]
 pub(super) struct ShownTour {
-    /// Ticks are saved under it.
+    /// Identifies the tour in the draft's `ticks`.
     key: String,
     title: String,
+    /// A sentence or two that introduce the change.
     greeting: String,
+    /// The problem that the change solves.
     intent: String,
+    /// What a user or caller saw before the change.
     before: String,
+    /// What a user or caller sees after the change.
     after: String,
+    /// The main points to remember. An `important` point changes how others must work, and a
+    /// `warning` is a risk.
     #[cfg_attr(test, ts(type = "{ text: string, severity: Weight }[]"))]
     takeaways: Vec<Takeaway>,
     stops: Vec<ShownStop>,
+    /// Questions for the reviewer to answer by running or reading the code.
     checklist: Vec<Question>,
+    /// The paths of the changed files that no stop visits.
     unvisited: Vec<String>,
 }
 
+/// One step of a tour. It explains one idea, which may span several files.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Stop"))]
 struct ShownStop {
     title: String,
+    /// The idea in one sentence.
     gist: String,
+    /// The full explanation, in Markdown.
     detail: String,
+    /// A sentence that leads to the next stop.
     transition: String,
     places: Vec<Labelled>,
 }
 
+/// A place in the code that a tour's stop points to, with a short description.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct Labelled {
@@ -44,10 +58,12 @@ struct Labelled {
     place: Place,
 }
 
+/// One item of a tour's checklist.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct Question {
     question: String,
+    /// The stops that the question is about, as positions in the tour's `stops`, counted from 0.
     stops: Vec<usize>,
 }
 

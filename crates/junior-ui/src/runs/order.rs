@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::app::Problem;
 use crate::view::{Quiet, View};
 
+/// The kind of run: `review` is the standard review, `claude` and `codex` are reviews by those
+/// agent CLIs, and `tour` explains the change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -19,37 +21,49 @@ pub(crate) enum Agent {
     Tour,
 }
 
-/// An empty option leaves the choice to the settings.
+/// The body of `POST runs`: what to run, and with which model. Only `agent` is required.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Order {
     pub agent: Agent,
+    /// The `name` of a harness. If it is empty or absent, the settings choose. The `claude` and
+    /// `codex` agents always use their own.
     #[serde(default)]
     pub harness: String,
+    /// If this is empty or absent, the run uses the settings' model. On a harness other than the
+    /// `preferred` one, it uses that harness's default.
     #[serde(default)]
     pub model: String,
+    /// One of the harness's `efforts`. The default is chosen in the same way as for `model`.
     #[serde(default)]
     pub effort: String,
+    /// Whether to use the harness's fast mode. If this is absent, fast mode is off, whatever the
+    /// settings say.
     #[serde(default)]
     pub fast: bool,
+    /// `focused` or `thorough`. If this is empty or absent, the settings choose.
     #[serde(default)]
     pub profile: String,
 }
 
-/// A harness, as the form offers it.
+/// A way to reach a model, such as an agent CLI or an API. `GET harnesses` lists them.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Harness"))]
 pub(crate) struct Offer {
     name: &'static str,
+    /// Whether the harness is set up and can be used.
     ready: bool,
     version: Option<String>,
+    /// Why the harness is not ready.
     problem: Option<Problem>,
+    /// The levels of reasoning effort that the harness offers, for an order's `effort`.
     efforts: &'static [&'static str],
-    /// `None` where it has no fast mode, or else whether the settings ask for it.
+    /// Whether the settings turn on fast mode. Null if the harness has no fast mode.
     fast: Option<bool>,
+    /// The model that the settings name. Null if they name none, or the harness is not `preferred`.
     model: Option<String>,
-    /// Whether `junior run` would use it.
+    /// Whether `junior run` would use this harness.
     preferred: bool,
 }
 

@@ -53,29 +53,44 @@ pub(crate) struct Finished {
     pub files: Mutex<ReviewedFiles>,
 }
 
+/// A job that was started from the page, or an earlier run's record. `GET runs` lists them.
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Run"))]
 pub(crate) struct Summary {
     id: String,
     agent: Agent,
     pub(super) status: Status,
+    /// Whether the run was loaded from a record, and not started by this server. Such a run has no
+    /// log or calls, and cannot be retried.
     earlier: bool,
+    /// Whether `GET results` includes the run's result. `PUT runs/ID/shown` sets this.
     shown: bool,
     pub(super) harness: Option<String>,
     pub(super) model: Option<String>,
     effort: Option<String>,
+    /// Whether the job asked for fast mode. Always false for an `earlier` run.
     fast: bool,
+    /// What the run reviewed: a `Source` value, or "pull request". Null until it has a result.
     source: Option<&'static str>,
-    /// The branch and the commit that it reviewed.
+    /// The branch that the run reviewed.
     pub(super) branch: Option<String>,
+    /// The last commit of the change that the run reviewed.
     commit: Option<String>,
+    /// In milliseconds since 1970.
     started_at: i64,
     duration_ms: Option<u64>,
+    /// Input and output tokens together. It is 0 until the run has a result.
     pub(super) tokens: u64,
+    /// Null if the cost is not known.
     pub(super) cost_usd: Option<f64>,
+    /// What the job is doing, as text to show while its `status` is `running`.
     pub(super) step: String,
+    /// How many findings the run reported, not counting those that it dismissed.
     findings: usize,
+    /// What went wrong. A run can have both an error and a result, if only some of its calls
+    /// failed.
     error: Option<Problem>,
+    /// The number of lines in the run's log. When it grows, fetch `GET runs/ID/log`.
     log_length: usize,
 }
 
@@ -89,21 +104,26 @@ pub(super) enum Status {
     Cancelled,
 }
 
+/// One line of a job's log.
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct LogLine {
+    /// When the line was written, in milliseconds since the job started.
     at_ms: u64,
+    /// A `step` is a stage of the job. An `activity` is something that the model does, such as
+    /// reading a file.
     #[cfg_attr(test, ts(type = "'step' | 'note' | 'warning' | 'activity'"))]
     kind: &'static str,
     text: String,
 }
 
-/// Exactly what a job sent in one call.
+/// The exact text that a job sent to the model in one call.
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Call {
     pub system_prompt: Option<String>,
     pub user_message: String,
+    /// The command line that the harness runs. Null if the harness runs no program.
     pub command: Option<String>,
 }
 

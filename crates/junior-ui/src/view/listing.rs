@@ -16,18 +16,29 @@ const EAGER_TOTAL: usize = 32_000_000;
 /// The most bytes that are sent for one file, or in one response.
 pub(super) const MAX_BYTES: usize = 8_000_000;
 
+/// The change that the page shows. `GET change` returns it, and `GET patches` returns its hunks.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Change"))]
 pub(crate) struct Listing {
+    /// Increases each time the change is chosen or refreshed. Pass it as `change` to `GET patches`
+    /// and `GET file`.
     id: u64,
+    /// The name of the project's folder.
     project: String,
+    /// What is being reviewed, in words, such as "the staged changes".
     description: String,
+    /// Which diff of the checkout this is. Null for a pull request or a fixed range of commits.
     #[cfg_attr(test, ts(type = "Source | null"))]
     source: Option<Source>,
+    /// The branch that is being reviewed. Empty if there is none.
     branch: String,
+    /// The target branch that the change is compared with. Empty if there is none.
     base: String,
     pull_request: Option<Request>,
+    /// The notes and warnings that junior gave while it collected the change.
     notes: Vec<String>,
+    /// The changed files, in the order of the file tree. `GET patches` takes positions in this
+    /// list, counted from 0.
     files: Vec<Row>,
 }
 
@@ -38,26 +49,37 @@ struct Request {
     title: String,
 }
 
+/// One file of the change, without its hunks.
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ChangedFile"))]
 pub(super) struct Row {
     #[serde(skip)]
     index: usize,
     pub path: String,
+    /// The path that the file was renamed or copied from.
     old_path: Option<String>,
     #[cfg_attr(test, ts(type = "FileStatus"))]
     status: Status,
     #[cfg_attr(test, ts(type = "FileKind"))]
     kind: FileKind,
+    /// The number of added lines.
     added: u32,
+    /// The number of removed lines.
     removed: u32,
+    /// The size of the file's hunks.
     bytes: usize,
+    /// When to fetch the file's hunks.
+    /// - `eager`: at once.
+    /// - `on_request`: when the user asks, because this diff or the whole change is large.
+    /// - `never`: the diff is too large for the server to send.
     load: Load,
+    /// The change to the file's mode, such as `100644 → 100755`. Null if there is none.
     mode: Option<String>,
-    /// Changes when the file's diff does.
+    /// A hash of the file's diff. To mark the file as viewed, store it in the draft's `viewed`.
     pub digest: String,
 }
 
+/// When a client should fetch a file's hunks.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]

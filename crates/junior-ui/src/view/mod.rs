@@ -35,19 +35,22 @@ pub(crate) struct View {
     renames: OnceLock<Vec<following::Rename>>,
 }
 
-/// Where a finding, a comment or a stop of the tour is.
+/// The location of a finding, comment or other item: some lines, a file or the whole change.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Place {
-    /// `None` is the whole change.
+    /// The file's path in the project. Null means the whole change.
     pub path: Option<String>,
+    /// Whether the line numbers refer to the file after the change (`new`) or before it (`old`).
     #[cfg_attr(test, ts(type = "Side"))]
     pub side: junior_change::Side,
-    /// `None` is the whole file.
+    /// The first line, counted from 1. Null means the whole file.
     pub line: Option<u32>,
+    /// The last line, inclusive. Null means the same as `line`.
     pub end_line: Option<u32>,
-    /// The code that it was about is not in this view.
+    /// Whether the code can no longer be found in the change that is shown. If so, the line numbers
+    /// say where it used to be.
     pub outdated: bool,
 }
 
