@@ -50,7 +50,8 @@ pub(super) fn between(
     } else {
         Untracked::default()
     };
-    let mut change = if is_committed { halves::read(running, &differ)? } else { read(running)? };
+    let mut change =
+        if is_committed { halves::read(running, differ.clone())? } else { read(running)? };
 
     // A deleted file may have been moved to an untracked path. Git detects that rename only if the
     // new path is in an index, so diff again with a temporary one.

@@ -74,15 +74,12 @@ impl DiffCommand {
 
 /// Reads the whole output of a diff command.
 pub(super) fn read(diff: RunningGit) -> Result<Change> {
-    finish(parse(diff)?)
-}
-
-pub(super) fn parse(diff: RunningGit) -> Result<GitDiffParser> {
     let mut parser = GitDiffParser::default();
     diff.stream(&mut |piece| parser.push(piece))?.success()?;
-    Ok(parser)
+    finish(parser)
 }
 
+/// Returns the change that a parser has read, or explains that git printed no diff.
 pub(super) fn finish(parser: GitDiffParser) -> Result<Change> {
     parser.finish().ok_or_else(|| {
         Failure::external("git printed a diff that cannot be read")

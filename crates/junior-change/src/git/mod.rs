@@ -122,6 +122,10 @@ impl Git {
         self
     }
 
+    pub(crate) fn with_cancel(self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
+    }
+
     /// Also reads the user's and the system's attributes files, which may assign a filter to a
     /// file.
     pub(crate) fn with_all_attributes(self) -> Self {

@@ -1,14 +1,14 @@
 //! A diff of many files, which two git processes share.
 
 use junior_base::Environment;
-use junior_change::Source;
+use junior_change::{Change, Source};
 use junior_testkit::repo::Repo;
 
 use crate::support::{collect, env, numbered, open_with, outline, select, text};
 
 /// A `git` whose first diff waits near its start until the second has begun, and fails before its
 /// end. The change can then only be read by joining the two.
-const WRAPPER: &str = r#"#!/bin/sh
+const JOINING: &str = r#"#!/bin/sh
 case "$*" in
 *--skip-to=*) GIT "$@" && /bin/sleep 0.2 && : >"$HOME/second";;
 *--patch*)
@@ -20,6 +20,40 @@ case "$*" in
 *) exec GIT "$@";;
 esac
 "#;
+
+/// A `git` whose second diff prints nothing and never ends. The first waits until it has begun.
+const STALLING: &str = r#"#!/bin/sh
+case "$*" in
+*--skip-to=*) echo $$ >"$HOME/new" && mv "$HOME/new" "$HOME/second" && exec sleep 600;;
+*--patch*)
+    GIT "$@" >"$HOME/first"
+    head -c 60000 "$HOME/first"
+    while [ -d "$HOME" ] && [ ! -e "$HOME/second" ]; do sleep 0.02; done
+    exec tail -c +60001 "$HOME/first";;
+*) exec GIT "$@";;
+esac
+"#;
+
+/// Collects the last commit with this script in place of git.
+fn collect_through(repo: &Repo, script: &str) -> Change {
+    let git = Environment::from_process().find_program("git").unwrap();
+    let script = script.replace("GIT", &format!("'{}'", git.display()));
+    repo.write("../home/bin/git", script).make_executable("../home/bin/git");
+    let path = format!("{}:/usr/bin:/bin", repo.home().join("bin").display());
+    open_with(repo, &env(repo).with("PATH", path)).collect(&select(Source::Commit)).unwrap().change
+}
+
+#[test]
+fn a_second_process_that_is_slow_to_print_is_ended_and_not_waited_for() {
+    let repo = Repo::new();
+    for file in 0..400 {
+        repo.write(format!("{file:03}"), numbered("line", 30));
+    }
+    repo.commit("Start");
+    assert_eq!(collect_through(&repo, STALLING).files.len(), 400);
+    let is_alive = format!("kill -0 {}", repo.read("../home/second"));
+    assert!(!repo.command("sh").args(["-c", &is_alive]).output().unwrap().status.success());
+}
 
 #[test]
 fn two_halves_give_the_same_change_as_one_process() {
@@ -54,12 +88,7 @@ fn two_halves_give_the_same_change_as_one_process() {
         let staged = collect(repo.stage(), Source::Staged).change;
         repo.commit("Change");
 
-        let git = Environment::from_process().find_program("git").unwrap();
-        let wrapper = WRAPPER.replace("GIT", &format!("'{}'", git.display()));
-        repo.write("../home/bin/git", wrapper).make_executable("../home/bin/git");
-        let path = format!("{}:/usr/bin:/bin", repo.home().join("bin").display());
-        let repository = open_with(&repo, &env(&repo).with("PATH", path));
-        let joined = repository.collect(&select(Source::Commit)).unwrap().change;
+        let joined = collect_through(&repo, JOINING);
         assert_eq!(joined.files.len(), FILES + 1);
         assert_eq!(outline(&joined), outline(&staged));
         assert!(text(&joined) == text(&staged));
