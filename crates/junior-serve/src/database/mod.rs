@@ -82,6 +82,9 @@ impl Database {
                 // SQLite allows one writer. With one connection, writers queue for it instead of
                 // sleeping and retrying.
                 let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false);
+                // The connection is never renewed. If a job did that, the connection's thread would
+                // inherit the job's low priority.
+                let pool = pool.idle_timeout(None).max_lifetime(None);
                 let pool = pool.acquire_timeout(WAIT_FOR_CONNECTION);
                 Self::Sqlite(pool.connect_with(file.journal_mode(SqliteJournalMode::Wal)).await?)
             }
