@@ -23,7 +23,8 @@ struct Declarations {
 impl TypeVisitor for Declarations {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
         if T::output_path().is_some() && !self.by_name.contains_key(&T::ident(&self.config)) {
-            self.by_name.insert(T::ident(&self.config), T::decl(&self.config));
+            let (comment, declaration) = (T::docs().unwrap_or_default(), T::decl(&self.config));
+            self.by_name.insert(T::ident(&self.config), format!("{comment}export {declaration}"));
             T::visit_dependencies(self);
         }
     }
@@ -34,7 +35,8 @@ impl Declarations {
     fn union<T: Serialize>(&mut self, name: &str, variants: impl IntoIterator<Item = T>) {
         let names: Vec<_> =
             variants.into_iter().map(|it| serde_json::json!(it).to_string()).collect();
-        self.by_name.insert(name.to_owned(), format!("type {name} = {};", names.join(" | ")));
+        self.by_name
+            .insert(name.to_owned(), format!("export type {name} = {};", names.join(" | ")));
     }
 }
 
@@ -71,7 +73,7 @@ fn generated() -> String {
     for line in all
         .by_name
         .values()
-        .flat_map(|it| format!("\nexport {it}").lines().map(str::to_owned).collect::<Vec<_>>())
+        .flat_map(|it| format!("\n{it}").lines().map(str::to_owned).collect::<Vec<_>>())
     {
         writeln!(text, "{}", line.trim_end()).unwrap();
     }
