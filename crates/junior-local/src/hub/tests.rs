@@ -246,7 +246,7 @@ fn what_an_earlier_release_or_commit_left_in_the_cache_is_not_fetched_again() {
 }
 
 #[test]
-fn a_cached_file_that_is_cut_short_is_fetched_again() {
+fn a_download_does_not_reuse_a_cached_file_that_is_cut_short() {
     let hub = Hub::honest();
     let whole = &hub.files[GGUF];
     // The first time the blob has no link, and the second time it has.
