@@ -45,9 +45,9 @@ fn count(files: usize, source: &str) -> usize {
 #[test]
 fn the_number_of_git_processes_does_not_grow_with_the_files() {
     for source in ["auto", "staged", "uncommitted"] {
-        let [few, many, more] = [2, 70, 140].map(|files| count(files, source));
-        // Many folders take one more process, and so does a diff that may be long enough to share.
-        assert!(few <= 8 && many <= few + 1 && more <= many + 1, "{source}: {few}, {many}, {more}");
+        let [few, many, more] = [2, 70, 400].map(|files| count(files, source));
+        // Many folders take one more process, and sharing a long diff takes two.
+        assert!(few <= 8 && many <= few + 1 && more <= many + 2, "{source}: {few}, {many}, {more}");
     }
 }
 
