@@ -1,6 +1,7 @@
 //! Running junior against a loopback model server, and reading its peak memory.
 
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use junior_testkit::http::{Response, Server};
@@ -11,6 +12,14 @@ use serde_json::{Value, json};
 pub(crate) const PEAK_FLAG: &str = "--peak-memory-of";
 
 pub(crate) const JUNIOR: &str = env!("CARGO_BIN_EXE_junior");
+
+/// A copy of the binary, as installing makes. Linux keeps a file that was just linked in larger
+/// blocks, and a run then maps up to 5 MB that it never touches.
+static INSTALLED: LazyLock<String> = LazyLock::new(|| {
+    let copy = format!("{}/junior{}", env!("CARGO_TARGET_TMPDIR"), std::env::consts::EXE_SUFFIX);
+    std::fs::copy(JUNIOR, &copy).unwrap();
+    copy
+});
 
 /// Answers as Anthropic does, after `delay`. It parses no request, so that the time is junior's own.
 pub(crate) fn answering(answer: &Value, delay: Duration) -> Server {
@@ -29,17 +38,12 @@ pub(crate) struct Run<'a> {
 
 impl Run<'_> {
     pub(crate) fn once(&self) {
-        finish(&mut self.command(JUNIOR, &[]));
+        finish(&mut self.command(&*INSTALLED, &[]));
     }
 
     /// In megabytes: the most that junior, or any one of its git processes, held at once.
     pub(crate) fn peak_memory(&self) -> f64 {
-        // Measure a copy, as installing makes. Linux keeps a file that was just linked in larger
-        // blocks, and counts up to 7 MB of them that a run never touches.
-        let folder = tempfile::tempdir().unwrap();
-        let copy = folder.path().join("junior");
-        std::fs::copy(JUNIOR, &copy).unwrap();
-        let before = [PEAK_FLAG, copy.to_str().unwrap()];
+        let before = [PEAK_FLAG, &INSTALLED];
         let output = self.command(std::env::current_exe().unwrap(), &before).output().unwrap();
         String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap() / 1e6
     }
