@@ -67,6 +67,10 @@ pub(super) fn between(
     }
 
     let mut size = change.files.iter().map(FileDiff::size).sum();
+    // Each of two halves may be under the limit while the whole is over it.
+    if is_committed && size > MAX_DIFF_BYTES {
+        return Err(diff_too_large());
+    }
     let added = untracked.into_diffs(size, after, repository.git().cancel())?;
     size += added.iter().map(FileDiff::size).sum::<usize>();
     change.files.extend(added);

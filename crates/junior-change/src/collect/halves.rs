@@ -13,7 +13,6 @@ use junior_base::Result;
 
 use super::diff_command::{DiffCommand, finish};
 use crate::git::RunningGit;
-use crate::limits::{MAX_DIFF_BYTES, diff_too_large};
 use crate::parse::GitDiffParser;
 use crate::{Change, FileDiff, path_bytes};
 
@@ -49,9 +48,7 @@ pub(super) fn read(first: RunningGit, mut command: DiffCommand) -> Result<Change
             }
         }
     })?;
-    let change = finish(parser)?;
-    let size: usize = change.files.iter().map(FileDiff::size).sum();
-    if size > MAX_DIFF_BYTES { Err(diff_too_large()) } else { Ok(change) }
+    finish(parser)
 }
 
 /// Reads the diff from a file near the middle on, and sets `halfway` to that file's path as soon as

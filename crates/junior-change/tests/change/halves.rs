@@ -79,8 +79,7 @@ fn two_halves_give_the_same_change_as_one_process() {
                 repo.remove(far_away(file));
             }
             if (file + shift) % 4 == 2 {
-                repo.remove(name(file));
-                std::os::unix::fs::symlink("elsewhere", repo.path().join(name(file))).unwrap();
+                repo.remove(name(file)).link(name(file), "elsewhere");
             } else {
                 repo.write(name(file), content(file) + "one more\n");
             }
