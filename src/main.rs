@@ -14,7 +14,6 @@ mod table;
 use std::process::ExitCode;
 
 use clap::Parser;
-use junior_base::Scratch;
 
 use crate::cli::Cli;
 use crate::context::Context;
@@ -25,10 +24,7 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let signals = Signals::watch();
     let context = Context::new(&cli.global, signals.cancel());
-    let result = std::thread::scope(|scope| {
-        scope.spawn(|| Scratch::remove_abandoned(&context.env));
-        cli.run(&context)
-    });
+    let result = cli.run(&context);
     context.console.finish();
     let signal_status = signals.exit_status().filter(|_| result != Ok(Exit::Stopped));
     let status = result.map_or_else(

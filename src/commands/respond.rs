@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use junior_base::ci_log::escape_commands;
 use junior_base::text::printable;
-use junior_base::{Failure, Result};
+use junior_base::{Failure, Result, Scratch};
 use junior_engine::conversation::{RespondReport, respond, respond_to_all};
 use junior_engine::{Launch, Services, instructions, is_flagged, pretty};
 use junior_settings::{Format, Overrides};
@@ -25,6 +25,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
+    Scratch::remove_abandoned(&context.env);
     let launch = Launch { pull_request: args.pr, ..context.launch(args.overrides)? };
     // Use the format and the output file only if they were given as flags. Those in the settings
     // are meant for reviews, whose report must not be overwritten.

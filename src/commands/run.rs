@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use junior_base::{Failure, Result};
+use junior_base::{Failure, Result, Scratch};
 use junior_engine::records::ModelUsage;
 use junior_engine::{
     Attempt, Delivery, Job, JobOptions, Launch, Outcome, Output, Runbook, Services, Setup, Skip,
@@ -44,6 +44,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn launch(self, context: &Context) -> Result<Launch> {
+        Scratch::remove_abandoned(&context.env);
         let input = match self.input {
             Some(dash) if dash == "-" && context.config_is_on_stdin() => {
                 return Err(Failure::usage("stdin cannot hold both the input and `--config -`")

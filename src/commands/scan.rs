@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use junior_base::Result;
+use junior_base::{Result, Scratch};
 use junior_engine::{Job, Launch};
 use junior_settings::Overrides;
 
@@ -26,6 +26,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Exit> {
+    Scratch::remove_abandoned(&context.env);
     let Args { paths, dry_run, trust_change, overrides } = args;
     let launch = Launch { scan: paths, trust_change, ..context.launch(overrides)? };
     if dry_run {

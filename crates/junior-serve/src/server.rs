@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use junior_base::{Cancel, Failure, Result};
+use junior_base::{Cancel, Failure, Result, Scratch};
 use junior_engine::Launch;
 use metrics_exporter_prometheus::PrometheusHandle;
 use tokio::net::TcpListener;
@@ -21,6 +21,7 @@ const WIND_DOWN: Duration = Duration::from_secs(2);
 
 /// Serves until `stop` is raised. Jobs that are not done by then stay in the queue.
 pub fn serve(launch: Launch, options: ServerOptions, stop: &Cancel) -> Result<()> {
+    Scratch::remove_abandoned(&launch.env);
     let runtime = runtime()?;
     let served = runtime.block_on(async {
         let instance = Arc::new(Instance::open(launch, options, stop.clone()).await?);
